@@ -23,7 +23,8 @@ function(weir_library name)
   target_link_libraries(weir_${name} PUBLIC ${arg_USES} fmt::fmt PRIVATE ${arg_LINKS})
 endfunction()
 
-weir_library(base LINKS date::date-tz spdlog::spdlog ZLIB::ZLIB)
+# libzip and zstd are linked by name, as the CMake package of Debian's libzip needs its programs too.
+weir_library(base LINKS date::date-tz spdlog::spdlog zip ZLIB::ZLIB zstd)
 weir_library(schema USES base)
 # utf8proc and RE2 have no CMake package.
 weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>

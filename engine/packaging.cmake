@@ -31,6 +31,6 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The library is static, so a host links these itself.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "libasmjit-dev, libfmt-dev, libhowardhinnant-date-dev, libre2-dev, libsimdjson-dev, libspdlog-dev, \
-libtomlplusplus-dev, libutf8proc-dev, tzdata, zlib1g-dev")
+libtomlplusplus-dev, libutf8proc-dev, libzip-dev, libzstd-dev, tzdata, zlib1g-dev")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libboost-json1.81-dev, libboost-url1.81-dev, libhiredis-dev, libnats-dev, libssl-dev")
 include(CPack)

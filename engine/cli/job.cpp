@@ -95,6 +95,8 @@ void apply_option(Config& config, const Assignment& option) {
     if (parse_bool(option.value) != false && !is_source(matches.back())) std::erase_if(matches, is_source);
   } else if (is_key_of_a_format(config.registry, key) && is_source(matches.front())) {
     std::erase_if(matches, std::not_fn(is_source));
+  } else if (find_format(config.registry, &Format::sink_keys, key) != nullptr && !is_source(matches.back())) {
+    std::erase_if(matches, is_source);
   }
   for (ConnectorConfig* connector : matches) connector->settings.set({key, option.value});
 }

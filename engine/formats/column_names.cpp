@@ -45,6 +45,12 @@ std::string loose_name(std::string_view name) {
   return loose;
 }
 
+bool is_name_of_date(std::string_view name) {
+  const std::string loose = loose_name(name);
+  return loose == "day" ||
+         (loose.find("date") != std::string::npos && loose.find("update") == std::string::npos);
+}
+
 std::string missing_columns(const std::vector<std::string>& missing, const std::vector<std::string>& unused) {
   std::vector<std::string> parts;
   for (const std::string& name : missing) {

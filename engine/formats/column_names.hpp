@@ -10,6 +10,9 @@ namespace weir {
 /// Normalizes a name for loose matching: folds its case, and drops spaces and punctuation.
 std::string loose_name(std::string_view name);
 
+/// Whether a column of this name is likely to hold dates.
+bool is_name_of_date(std::string_view name);
+
 /// The name of a column that the file leaves unnamed. `position` counts from 0.
 inline std::string numbered_name(std::size_t position) { return "column" + std::to_string(position + 1); }
 

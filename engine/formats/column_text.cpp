@@ -16,7 +16,7 @@ void append_integer(std::string& out, std::int64_t value) {
 
 }  // namespace
 
-void append_column(std::string& out, const Column& column, RowRef row) {
+void append_column(std::string& out, const Column& column, RowRef row, TimePrecision precision) {
   const Place place = column.place;
   switch (column.type.kind()) {
     case Type::Null: break;
@@ -26,11 +26,11 @@ void append_column(std::string& out, const Column& column, RowRef row) {
     case Type::Decimal: append_decimal(out, column.load_decimal(row.bytes), column.type.scale()); break;
     case Type::Double: append_double(out, place.load<double>(row.bytes)); break;
     case Type::String: out += row.text(place).view(); break;
-    case Type::Timestamp: append_timestamp(out, place.load<Nanos>(row.bytes)); break;
+    case Type::Timestamp: append_timestamp(out, place.load<Nanos>(row.bytes), precision); break;
     case Type::Interval: append_interval(out, place.load<Nanos>(row.bytes)); break;
     case Type::Blob: append_base64(out, row.text(place).view()); break;
     case Type::Tuple:
-    case Type::List: append_json_value(out, column, row);
+    case Type::List: append_json_value(out, column, row, precision);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "formats/file_signature.hpp"
 #include "weir/error.hpp"
 
 namespace weir {
@@ -15,12 +16,7 @@ namespace {
 constexpr std::size_t kChunkSize = std::size_t{128} * 1024;
 // Readers scan many bytes at a time, and so read past the end of the last line.
 constexpr std::size_t kLinePaddingBytes = 64;
-
-// Without a byte order mark, UTF-16 shows as a zero byte in the first character.
-bool starts_like_utf16(std::string_view bytes) {
-  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ||
-         bytes.substr(0, 2).find('\0') != std::string_view::npos;
-}
+constexpr std::size_t kSampleBytes = 1024;
 
 }  // namespace
 
@@ -69,18 +65,13 @@ void LineBuffer::fill() {
 
 bool LineBuffer::check_first_bytes() {
   if (lines_end_ == 0 || (end_ < 2 && !file_ended_)) return false;
+  if (!is_stream_ && !has_buffered(kSampleBytes)) return false;
   is_at_first_byte_ = false;
   const std::string_view bytes(buffer_.data(), end_);
-  if (starts_like_utf16(bytes)) {
-    const bool has_mark = bytes.substr(0, 2).find('\0') == std::string_view::npos;
-    fail(1, "the file is UTF-16, and not UTF-8",
-         fmt::format(R"(give the option encoding = "utf-16{}")", has_mark        ? ""
-                                                                 : bytes[0] == 0 ? "be"
-                                                                                 : "le"));
-  }
-  if (bytes.starts_with("PK\x03\x04"))
-    fail(1, "the file is a zip archive or a workbook: unpack it, or save it as CSV");
-  if (bytes.starts_with("\x1F\x8B")) fail(1, "the data is gzip: unpack it, or give the file a name in .gz");
+  // A stream is judged by its first line alone, so that it does not matter how its bytes arrive.
+  const std::size_t size = is_stream_ ? std::max<std::size_t>(bytes.find_first_of("\r\n"), 2) : bytes.size();
+  if (const auto fault = why_not_text(bytes.substr(0, std::min(size, kSampleBytes))))
+    fail(1, fault->cause, fault->hint);
   if (bytes.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
   return true;
 }

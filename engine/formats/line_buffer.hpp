@@ -30,7 +30,7 @@ class LineBuffer {
   const std::string& name() const { return name_; }
 
   /// The unread whole lines: from the start of a line to the last buffered line end. Throws an Error for a
-  /// file that is UTF-16 or compressed.
+  /// file that is UTF-16 or binary.
   std::string_view lines();
   /// All unread bytes, including a last line whose end has not arrived.
   std::string_view unread() const { return {buffer_.data() + start_, end_ - start_}; }
@@ -75,7 +75,8 @@ class LineBuffer {
   /// A read of a silent pipe returns after a tenth of a second, so this many take one second.
   static constexpr int kMaxSilentFills = 10;
 
-  /// Skips a byte order mark, and rejects UTF-16, zip and gzip. Returns false if too few bytes have arrived.
+  /// Skips a byte order mark, and rejects UTF-16 and binary data. Returns false if too few bytes have
+  /// arrived.
   bool check_first_bytes();
 
   ByteReader& file_;

@@ -31,7 +31,7 @@ bool RowReader::wants_shape() {
 }
 
 PlainBlock::Rows RowReader::read_block(std::size_t max_rows, Arena& arena) {
-  if (wanted_bytes_ != 0 && !buffer_.has_buffered(wanted_bytes_)) return {};
+  if (wanted_bytes_ != 0) return {};
   const std::string_view lines = buffer_.lines();
   if (lines.empty()) return {};
   const PlainBlock::Rows rows = block_->read(lines, max_rows, arena);
@@ -74,12 +74,23 @@ const std::byte* RowReader::resolve_ambiguity(const std::byte* row, Arena& arena
   const bool waits = values_.ambiguity()->kind != Ambiguity::Kind::Slight || !buffer_.is_stream();
   go_back_to(place_);
   wanted_bytes_ = waits && !buffer_.has_buffered(reach) ? reach : 0;
-  if (wanted_bytes_ != 0) return nullptr;
+  return wanted_bytes_ != 0 ? nullptr : read_after_look_ahead(reach, arena);
+}
 
+// The row looks ahead even if its own later cells have since resolved it, as it would have without the wait.
+const std::byte* RowReader::read_waiting_row(Arena& arena) {
+  if (!buffer_.has_buffered(wanted_bytes_)) return nullptr;
+  // The buffer has moved, and reading the row again finds its place.
+  read_row(arena);
+  go_back_to(place_);
+  return read_after_look_ahead(std::exchange(wanted_bytes_, 0), arena);
+}
+
+const std::byte* RowReader::read_after_look_ahead(std::size_t reach, Arena& arena) {
   look_ahead(reach);
   // Look ahead twice: what the first pass learns from its last rows also applies to its first rows.
   const Tally ahead = look_ahead(reach);
-  row = read_row(arena);
+  const std::byte* const row = read_row(arena);
   const std::optional<Ambiguity>& ambiguity = values_.ambiguity();
   if (ambiguity && !is_outlier(*ambiguity, ahead))
     buffer_.fail(place_.line.line, ambiguity->cause, ambiguity->hint);

@@ -23,7 +23,8 @@ class RowReader {
   /// Returns the next row, allocated in `arena` with its strings. Returns null if more bytes are needed, or
   /// at the end. Throws an Error if the rest of the file cannot be read.
   const std::byte* next(Arena& arena) {
-    if (wanted_bytes_ != 0 && !buffer_.has_buffered(wanted_bytes_)) return nullptr;
+    if (wanted_bytes_ != 0) [[unlikely]]
+      return read_waiting_row(arena);
     if (const std::byte* row = shape_ && backoff_.is_due() ? read_by_shape(arena) : nullptr) return row;
     const std::byte* row = read_row(arena);
     if (row != nullptr && values_.ambiguity()) [[unlikely]]
@@ -46,6 +47,7 @@ class RowReader {
   const std::optional<Ambiguity>& ambiguity() const { return values_.ambiguity(); }
   /// The location and raw text of the latest row. They are valid until the next call of any other function.
   RowOrigin origin();
+  std::uint64_t line() const { return place_.line.line; }
 
   /// Reads until the header has been parsed. If this is not called, `next` parses the header, and may throw
   /// for it.
@@ -113,6 +115,8 @@ class RowReader {
   PlainBlock::Rows read_block(std::size_t max_rows, Arena& arena);
   const std::byte* read_by_shape(Arena& arena);
   const std::byte* resolve_ambiguity(const std::byte* row, Arena& arena);
+  const std::byte* read_waiting_row(Arena& arena);
+  const std::byte* read_after_look_ahead(std::size_t reach, Arena& arena);
   Tally look_ahead(std::size_t bytes);
   bool is_outlier(const Ambiguity& ambiguity, const Tally& ahead) const;
 

@@ -25,6 +25,8 @@ struct TextOptions {
 
   std::optional<char> delimiter = {};
   bool has_header = true;
+  /// The title of the one section to read, or a name in its header. Empty if none is chosen.
+  std::string section = {};
   /// The option `spreadsheet`: whether an apostrophe before a formula in CSV is a guard, and not text.
   bool has_formula_guards = true;
   std::optional<char> decimal = {};

@@ -129,7 +129,7 @@ void ValueReader::read_lenient(std::string_view text, const Column& column, std:
     if (store(time.value, column.place, row)) return;
     ambiguity = std::move(time.ambiguity);
   } else if (type.is_number() || type == Type::Interval) {
-    LenientResult<std::string> number = numbers_.read(bare, type.is_integer());
+    LenientResult<std::string> number = numbers_.read(bare, column);
     if (number.value && read_number(*number.value, column, row)) return;
     ambiguity = std::move(number.ambiguity);
   } else if (bare.size() != text.size()) {
@@ -166,9 +166,10 @@ void ValueReader::read_null(const Column& column, std::byte* row) {
 void ValueReader::add_unreadable(const Column& column, std::byte* row, std::string_view fault,
                                  std::string_view text, std::string_view advice) {
   column.write(row, {});
-  unreadable_columns_.push_back({&column});
+  const std::string shown = excerpt(as_utf8(text));
+  unreadable_columns_.push_back({&column, fmt::format("has '{}'{}", shown, advice)});
   faults_.add(RejectCode::Unreadable,
-              fmt::format("column '{}' {} '{}'{}", column.path, fault, excerpt(as_utf8(text)), advice));
+              fmt::format("column '{}' {} '{}'{}", column.path, fault, shown, advice));
 }
 
 void ValueReader::add_mistyped(const Column& column, std::byte* row, std::string_view text) {
@@ -185,7 +186,7 @@ void ValueReader::add_column_ambiguity(const Column& column, std::byte* row, std
                                        Ambiguity ambiguity) {
   column.write(row, {});
   const std::string finding = fmt::format("has '{}', {}", excerpt(as_utf8(text)), ambiguity.cause);
-  unreadable_columns_.push_back({&column, fmt::format("it {}: {}", finding, ambiguity.hint)});
+  unreadable_columns_.push_back({&column, fmt::format("{}: {}", finding, ambiguity.hint)});
   ambiguity.cause = fmt::format("column '{}' {}", column.path, finding);
   add_ambiguity(std::move(ambiguity));
 }

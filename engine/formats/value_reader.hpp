@@ -16,8 +16,8 @@ class JsonKeys;
 
 struct UnreadableColumn {
   const Column* column;
-  /// If the value was ambiguous: what the ambiguity is, and which option resolves it.
-  std::string advice = {};
+  /// What the row has there, such as "has '1,234', whose comma...", with any option that would read it.
+  std::string finding;
 };
 
 /// Where the keys of a JSON message differ from the columns, also inside its tuples.
@@ -31,7 +31,7 @@ struct KeyMismatch {
 /// A value is first parsed strictly, as Weir would write it, and only if that fails leniently, as people
 /// write it. Three kinds of value skip the strict parser, because it could accept them with the wrong
 /// meaning: numbers with a point, until the file has shown its decimal mark; epochs before 1982; and all
-/// times once `timezone` or `time_format` is given.
+/// times once `timezone` or `time_format` is given, or a header states a zone.
 ///
 /// A column that cannot be read is left NULL. The row's strings point into the text, and its other data is in
 /// the arena.
@@ -63,6 +63,7 @@ class ValueReader {
                       std::string_view advice = {});
   /// Records the ambiguity, and also adds it to the row's faults.
   void add_ambiguity(Ambiguity ambiguity);
+  void add_column_ambiguity(const Column& column, std::byte* row, std::string_view text, Ambiguity ambiguity);
   /// Since the last `clear_faults`: the most serious ambiguity, and the columns that could not be read.
   const std::optional<Ambiguity>& ambiguity() const { return ambiguity_; }
   const std::vector<UnreadableColumn>& unreadable_columns() const { return unreadable_columns_; }
@@ -72,6 +73,12 @@ class ValueReader {
   // value.
   bool has_time_options() const { return times_.has_options(); }
   bool takes_points_as_written() const { return numbers_.takes_points(); }
+
+  void state_zone(const Column& column, StatedZone zone) { times_.state_zone(column, std::move(zone)); }
+  /// Whether the text is a whole timestamp for the column.
+  bool is_time(std::string_view text, const Column& column) {
+    return times_.read(text, column).value.has_value();
+  }
 
   /// Learns the decimal mark from a cell, even if no column uses that cell.
   void learn_from(std::string_view text) { numbers_.learn_from(text); }
@@ -92,7 +99,6 @@ class ValueReader {
   bool read_number(std::string_view plain, const Column& column, std::byte* row);
   void read_null(const Column& column, std::byte* row);
   void add_mistyped(const Column& column, std::byte* row, std::string_view text);
-  void add_column_ambiguity(const Column& column, std::byte* row, std::string_view text, Ambiguity ambiguity);
 
   void read_json(const JsonNode& value, const Column& column, std::byte* row, Arena& arena);
   void read_list(const JsonNode& array, const Column& column, std::byte* row, Arena& arena);

@@ -9,7 +9,7 @@ namespace {
 
 struct FileSourceFixture : ConnectorFixture {
   std::unique_ptr<Source> opened(const std::string& path) {
-    auto made = source("file", {{"file", path}});
+    auto made = source("file", {{"file", path}, {"time_format", "epoch"}});
     open(*made);
     return made;
   }
@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(FileSourceFixture, "a long file comes whole and in order, and 
   std::string bytes = "time,symbol\n";
   Lines expected;
   for (int i = 0; i < 30'000; ++i) {
-    bytes += fmt::format("{0},S{0}\n", i);
+    bytes += fmt::format("{},S{}\n", timestamp_text(i * kSecond), i);
     expected.push_back(fmt::format("{}|S{}", timestamp_text(i * kSecond), i));
   }
   const auto file = source("file", {{"file", folder.write("t.csv", bytes)}});

@@ -23,6 +23,12 @@ def trades(*rows):
     return "time,n\n" + "".join(f"2025-03-{time}:00Z,{n}\n" for time, n in rows)
 
 
+def unpacked(path):
+    if path.suffix == ".zst":
+        return subprocess.run(["zstd", "-dc", path], capture_output=True, check=True).stdout
+    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+
 class FileCase(Case):
     def append(self, name, text):
         with (self.folder / name).open("a") as file:
@@ -36,11 +42,14 @@ class FileCase(Case):
         if not keep:
             (self.folder / name).unlink()
 
+    def shell(self, command):
+        subprocess.run(command, shell=True, cwd=self.folder, check=True)
+
     def files(self, pattern):
         """Returns the last column of each file that matches, by the file's name."""
         found = {}
         for path in self.folder.glob(pattern):
-            text = (gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()).decode()
+            text = unpacked(path).decode()
             header, *rows = [line.split(",")[-1] for line in text.splitlines()]
             self.assertEqual(header, "n")
             found[str(path.relative_to(self.folder))] = [int(row) for row in rows]
@@ -70,6 +79,16 @@ class FollowedFiles(FileCase):
     def rotate(self, name, rows):
         self.move("feed.csv", name)
         self.write("feed.csv", numbers(rows))
+
+    def test_a_rotated_file_is_found_after_zstd(self):
+        daemon = self.follow()
+        daemon.stop()
+        self.append("feed.csv", "2\n")
+        self.rotate("feed.csv.1", [3])
+        self.shell("zstd -q --rm feed.csv.1")
+        daemon = daemon.again()
+        self.assert_rows(daemon, [1, 2, 3])
+        self.assert_gaps(daemon, 0)
 
     def test_a_stray_quote_costs_one_row_also_after_a_restart(self):
         daemon = self.follow()
@@ -216,6 +235,15 @@ class FinishedFiles(FileCase):
             self.write("in/c.csv", numbers([*rows, 7]))
             self.assert_next_start(daemon, [*rows, 7])
 
+    def test_a_file_resumes_after_zstd_and_zip(self):
+        rows = list(range(3000))
+        daemon = self.read_once(numbers(rows), rows)
+        self.shell("zstd -q in/a.csv")
+        self.assert_next_start(daemon, rows)
+        self.shell("rm in/a.csv.zst; echo 7 >>in/a.csv; zip -qmj in/a.csv.zip in/a.csv")
+        self.assert_next_start(daemon, [*rows, 7])
+        self.assert_next_start(daemon, [*rows, 7])
+
     def test_a_file_that_grows_between_two_renamings_resumes_from_its_latest_offset(self):
         daemon = self.read_once(numbers([1]), [1])
         self.move("in/a.csv", "in/b.csv")
@@ -265,6 +293,17 @@ class Sinks(FileCase):
             daemon = daemon.again()
         daemon.stop()
         self.assertEqual(sorted(n for rows in self.files("out-*").values() for n in rows), [0, 1, 2, 3])
+
+    def test_a_zstd_file_gets_each_row_once_through_stops_and_kills(self):
+        daemon = self.serve(NUMBERS, storage="", rest=sink("p/In1", "out.csv.zst"))
+        noise = random.Random(1)
+        rows = [noise.randrange(10**15) for _ in range(80_000)]
+        for turn in range(4):
+            daemon.post("p/In1", numbers(rows[turn * 20_000 : (turn + 1) * 20_000]))
+            daemon.kill() if turn % 2 else daemon.stop()
+            daemon = daemon.again()
+        daemon.stop()
+        self.assertEqual(self.files("out*"), {"out.csv.zst": rows})
 
     def test_a_file_that_is_renamed_with_its_sink_is_continued(self):
         daemon = self.serve(NUMBERS, storage="", rest=sink("p/In1", "out-a.csv"))

@@ -155,6 +155,52 @@ TEST_CASE_FIXTURE(CsvReading, "a time of day takes the date beside it") {
   CHECK(rows_of("date,time\n20240102,2024-01-02T09:30Z\n") == expected);
 }
 
+TEST_CASE_FIXTURE(CsvReading, "a time of day takes the row's only date, whatever their names") {
+  schema = {{"at", Type::Timestamp}};
+  CHECK(rows_of("Trade Date,at\n2024-01-02 00:00:00,9:30 PM\n") == Lines{"2024-01-02T21:30:00Z"});
+  CHECK_CONTAINS(error_reading("Trade Date,Value Date,at\n2024-01-02,2024-01-04,9:30\n"),
+                 "whose date may be that in 'Trade Date' or in 'Value Date'");
+  schema.push_back({"tag", Type::Timestamp});
+  const Lines expected{"2024-01-02T09:30:00Z|2024-01-02T00:00:00Z"};
+  CHECK(rows_of("tag,at\n02.01.2024,09:30\n") == expected);
+  options.has_header = false;
+  CHECK(rows_of("09:30,2024.01.02\n") == expected);
+  options.time_format = "%H%M%S";
+  CHECK(rows_of("93000,2024.01.02\n") == expected);
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a zone that the header states is used, or asked about") {
+  const auto time_under = [&](const std::string& name) {
+    schema = {{name, Type::Timestamp}};
+    return rows_of(name + "\n2024-07-02 12:00\n").at(0).substr(11, 5);
+  };
+  CHECK(time_under("Time(UTC+8)") == "04:00");
+  CHECK(time_under("Time (GMT -05:30)") == "17:30");
+  CHECK(time_under("Date/Time [America/New_York]") == "16:00");
+  CHECK(time_under("Time (ms)") == "12:00");
+  for (const char* name : {"Time (CET)", "time_et", "Time (UTC+5.5)"})
+    CHECK_CONTAINS(error_of([&] { time_under(name); }), "give the option timezone");
+  options.timezone = TimeZone("Europe/Berlin");
+  CHECK(time_under("Time (CET)") == "10:00");
+  CHECK(time_under("time_utc") == "12:00");
+  schema = {{"hour", Type::Timestamp}};
+  CHECK(rows_of("Date (UTC+1),hour\n2024-07-02,12:00\n") == Lines{"2024-07-02T11:00:00Z"});
+}
+
+TEST_CASE_FIXTURE(CsvReading, "a row that waits for its look-ahead is read like one that need not wait") {
+  schema = {{"a", Type::Double}, {"b", Type::Double}, {"c", Type::Double}};
+  for (const int rows : {1, 1000}) {
+    const std::string bytes = "a;b;c\n1.000;1.028,5;1\n" + joined(Lines(rows, "1;1;2.5"), "\n");
+    CHECK_CONTAINS(rows_of(bytes).at(0), "whose point may stand between thousands");
+  }
+}
+
+TEST_CASE_FIXTURE(CsvReading, "each column has a decimal mark and a currency of its own") {
+  schema = {{"a", Type::Double}, {"b", Type::Double}};
+  CHECK(rows_of("a;b\n$1.5;€2,5\n$1.125;€3,5\n") == Lines{"1.5|2.5", "1.125|3.5"});
+  CHECK_CONTAINS(rows_of("a;b\n1.5;2.5\n1.5;0,5\n").at(1), "both decimal commas and decimal points");
+}
+
 TEST_CASE_FIXTURE(CsvReading, "a time of day that has lost its zeros is never taken for an epoch") {
   schema = {{"time", Type::Timestamp}};
   CHECK_CONTAINS(rows_of("date,time\n20240102,930\n").at(0), "but is '20240102 930'; the option time_format");
@@ -166,7 +212,7 @@ TEST_CASE_FIXTURE(CsvReading, "a time of day that has lost its zeros is never ta
 TEST_CASE_FIXTURE(
     CsvReading, "several rows under a usable header are not skipped as titles in favour of a later header") {
   schema.push_back({"note", Type::String});
-  CHECK(rows_of("symbol,size\nA,1\nB,2\n\nsymbol,size,note\n").at(1) == "B|2|NULL");
+  CHECK_CONTAINS(error_reading("symbol,size\nA,1\nB,2\n\nsymbol,size,note\n"), "t.csv:5: another section");
   CHECK(rows_of("symbol,size\nA,1\n\nsymbol,size,note\nB,2,x\n") == Lines{"B|2|x"});
 }
 
@@ -177,7 +223,8 @@ TEST_CASE_FIXTURE(CsvReading, "a column with no name of its own is called by its
 
 TEST_CASE_FIXTURE(CsvReading, "between semicolons, a column that is not in use shows the decimal mark too") {
   schema = {{"q", Type::Double}};
-  CHECK(rows_of("q;p\n1.000;12,5\n") == Lines{"1000"});
+  CHECK(rows_of("q;p\n1.000;1.012,5\n") == Lines{"1000"});
+  CHECK_CONTAINS(error_reading("q;p\n1.000;12,5\n"), "give the option decimal");
   CHECK(rows_of("q,codes\n1.000,\"12,5\"\n") == Lines{"1"});
 }
 

@@ -84,8 +84,7 @@ TEST_CASE_FIXTURE(
       R"(the option decimal = "." if commas stand between thousands, or decimal = "," if they start fractions)");
   CHECK(read({"1,234", "2,000,000"}) == "1234 2000000");
   CHECK(read({"1,234", "2,5"}) == "1.234 2.5");
-  CHECK(read({"1.234", "2,5", "5.000"}) == "1234 2.5 5000");
-  CHECK(read({"1.234", "2.5", "2,5"}) == "1.234 2.5 2.5");
+  CHECK(read({"1.234", "2,5", "5.000,5"}) == "1234 2.5 5000.5");
   CHECK_CONTAINS(read({"1,234", "2,5", "1,000.5", "5,678"}), "decimal");
   field.type = Type::Long;
   check_ambiguous({"1,234", "12.000"}, "decimal");
@@ -98,6 +97,22 @@ TEST_CASE_FIXTURE(LenientReading,
   Lines cells(20'000, "1.234");
   cells.insert(cells.end(), {"2,5", "3,5"});
   CHECK(read(cells).starts_with("t.csv:20002: column 'x' has '2,5', whose comma casts doubt"));
+}
+
+TEST_CASE_FIXTURE(LenientReading, "a column with both decimal commas and points is ambiguous") {
+  CHECK(read({"0,5", "1.125"}) == "0.5 !");
+  CHECK(read({"1.125", "0,5"}) == "! 0.5");
+  CHECK(read({"1.5", "2.5", "0,5"}) == "1.5 2.5 !");
+  CHECK_CONTAINS(read({"1.125", "2.5", "0,5"}), "t.csv:2: column 'x' has '1.125'");
+  CHECK_CONTAINS(read({"0,5", "1.125", "2.250"}), "t.csv:3: column 'x' has '1.125', whose point may");
+  CHECK_CONTAINS(read({"0,5", "1.5", "2.5"}), "whose column has both decimal commas and decimal points");
+}
+
+TEST_CASE_FIXTURE(LenientReading, "a column with several currencies is ambiguous") {
+  CHECK(read({"$1", "2", "€3", "$4"}) == "1 2 ! 4");
+  CHECK_CONTAINS(read({"200 NOK", "€15", "$30"}), R"(hint: give the option currency = "NOK,€")");
+  options.currencies = {"$", "USD"};
+  CHECK(read({"$1", "2 USD"}) == "1 2");
 }
 
 TEST_CASE_FIXTURE(LenientReading, "the option decimal fixes the decimal mark, and rejects the other style") {
@@ -147,19 +162,33 @@ TEST_CASE_FIXTURE(Times, "a date may be spelled in any way that has one meaning"
          {"02.01.2024 09:30:00,25", "2024-01-02T09:30:00.250Z"},
          {"20240102093000123", "2024-01-02T09:30:00.123Z"},
          {"20240102 09:30:00:123", "2024-01-02T09:30:00.123Z"},
-         {"1000", "1970-01-01T00:16:40Z"},
+         {"0", "1970-01-01T00:00:00Z"},
+         {"100000000", "1973-03-03T09:46:40Z"},
+         {"2024/01/02 09:30:00.1234567896", "2024-01-02T09:30:00.123456790Z"},
          {"19750102", "1975-01-02T00:00:00Z"}});
   check_rejected({"30.02.2024", "2024/13/01", "2024-01-02 24:30", "2024-01-02 13:00 PM", "2024-01-02 9",
                   "Jan 2024", "09:30:00", "2024-01-02 09:30 Mars/Base", "2024/01-02", "2024-01-02-05:00",
-                  "2 Foo 2024", "9999/01/01", "2024/01/02 09:30:00.1234567891"});
+                  "2 Foo 2024", "9999/01/01", "13/13/2024"});
 }
 
 TEST_CASE_FIXTURE(Times, "the order of day and month, and what a number counts, are never guessed") {
-  check_ambiguous({"06/02/2020", "13/02/2020", "01-03-2024", "1/2/24 9:30", "24.01.02", "45293", "45293.5",
-                   "240102", "093000", "02012024", "202401020930"},
-                  "time_format");
+  check_ambiguous(
+      {"06/02/2020", "19-11-24", "1000", "-5", "36010203", "99999999", "01-03-2024", "1/2/24 9:30",
+       "24.01.02", "45293", "45293.5", "240102", "093000", "02012024", "202401020930"},
+      "time_format");
   CHECK_CONTAINS(read({"1-2-24"}), R"(time_format = "%m-%d-%y" or "%d-%m-%y")");
-  CHECK(read({"30000", "45293"}) == "1970-01-01T08:20:00Z 1970-01-01T12:34:53Z");
+  CHECK_CONTAINS(read({"19-11-24"}), R"(time_format = "%d-%m-%y" or "%y-%m-%d")");
+}
+
+TEST_CASE_FIXTURE(Times, "a date with one meaning shows the order of the column's other dates") {
+  check({{"19-11-2024", "2024-11-19T00:00:00Z"},
+         {"11/19/24", "2024-11-19T00:00:00Z"},
+         {"3/3/2024", "2024-03-03T00:00:00Z"}});
+  CHECK(read({"30-11-2024", "01-12-2024"}) == "2024-11-30T00:00:00Z 2024-12-01T00:00:00Z");
+  CHECK(read({"06/02/2020", "05/29/2020"}) == "2020-06-02T00:00:00Z 2020-05-29T00:00:00Z");
+  CHECK_CONTAINS(read({"01/02/2024", "19/11/2024", "11/19/2024"}), "t.csv:2: column 'x' has '01/02/2024'");
+  options.is_from_network = true;
+  CHECK(read({"30-11-2024", "01-12-2024"}) == "2024-11-30T00:00:00Z !");
 }
 
 TEST_CASE_FIXTURE(Times, "time_format reads the times that need it, and other forms keep their meaning") {
@@ -172,6 +201,7 @@ TEST_CASE_FIXTURE(Times, "time_format reads the times that need it, and other fo
   check({{"03.02.2024", "2024-02-03T00:00:00Z"}});
   options.time_format = "%Y%m%d %H%M%S %f";
   check({{"20240102 170000 1230000", "2024-01-02T17:00:00.123Z"}});
+  check({{"20240102 170000 1230000005", "2024-01-02T17:00:00.123000001Z"}});
   options.time_format = "%e/%m/%y %R";
   check({{"6/02/20 09:30", "2020-02-06T09:30:00Z"}});
   options.time_format = "%Y-%d-%m";

@@ -67,11 +67,18 @@ TEST_CASE("timestamps are read with any offset, and as epochs told apart by size
   CHECK_FALSE(parse_iso_time("1704205800"));
 }
 
-TEST_CASE("a timestamp is never guessed, rounded or wrapped") {
-  check_unreadable(Type::Timestamp,
-                   {"", "-", "06/02/2020", "01-03-2024", "2023-02-29", "2024-13-01", "2024-01-02T24:00:00",
-                    "2024-01-02T", "2024-01-02T10:00:00.", "2024-01-02T10:00:00.0000000001",
-                    "2024-01-02T10:00:00Zx", "2262-04-12", "1677-09-21", "99999999999", "1.0000000001"});
+TEST_CASE("a timestamp is never guessed or wrapped") {
+  check_unreadable(Type::Timestamp, {"", "-", "06/02/2020", "01-03-2024", "2023-02-29", "2024-13-01",
+                                     "2024-01-02T24:00:00", "2024-01-02T", "2024-01-02T10:00:00.",
+                                     "2024-01-02T10:00:00Zx", "2262-04-12", "1677-09-21", "99999999999"});
+}
+
+TEST_CASE("more than nine decimals of a second are rounded") {
+  CHECK(rewritten("2024-01-02T10:00:00.12345678949", Type::Timestamp) == "2024-01-02T10:00:00.123456789Z");
+  CHECK(rewritten("2024-01-02T23:59:59.9999999995", Type::Timestamp) == "2024-01-03T00:00:00Z");
+  CHECK(parse_timestamp("1704205800.1234567895000000000001") == 1'704'205'800'123'456'790);
+  CHECK(parse_interval("34260.088778456004") == 34'260'088'778'456);
+  CHECK(parse_interval("-00:00:01.0000000005") == -1'000'000'001);
 }
 
 TEST_CASE("intervals are read as seconds, amounts with units, or a clock's reading") {

@@ -18,6 +18,8 @@
 
 #include <weir/error.hpp>
 
+#include "base/io/file_compression.hpp"
+
 namespace weir {
 namespace {
 
@@ -198,7 +200,8 @@ class LocalGrowingFile final : public GrowingFile {
       }
     }
     if (name == name_ && (is_new || is_moved_here) && !is_known) successors_.push_back({name});
-    if (is_new && is_rotated_name(name, name_) && !name.ends_with(".gz")) copies_.push_back(name);
+    if (is_new && is_rotated_name(name, name_) && compression_of(name) == FileCompression::None)
+      copies_.push_back(name);
   }
 
   // A rotation that truncates the file has usually copied it first, and the copy has the unread bytes.
@@ -259,7 +262,8 @@ bool is_rotated_name(const std::string& name, const std::string& original) {
   if (name == original || !name.starts_with(stem)) return false;
   std::string rest = name.substr(stem.size());
   if (rest.find_first_of(".-_") != 0) return false;
-  for (const std::string& word : {original.substr(stem.size()), std::string(".gz"), std::string(".old")}) {
+  for (const std::string& word :
+       {original.substr(stem.size()), std::string(".gz"), std::string(".zst"), std::string(".old")}) {
     if (const std::size_t at = rest.find(word); at != std::string::npos) rest.erase(at, word.size());
   }
   return rest.find_first_not_of("0123456789.-_:TZ") == std::string::npos;

@@ -7,27 +7,40 @@
 
 #include "base/diagnostics.hpp"
 #include "base/io/glob.hpp"
-#include "base/io/gzip.hpp"
+#include "base/io/zip_archive.hpp"
 #include "base/text.hpp"
 #include "connectors/common/format_choice.hpp"
 
 namespace weir {
+namespace {
+
+constexpr std::string_view kUnwrittenCompressions = " .7z .br .bz2 .lz4 .lzma .rar .tar .tgz .xz .zip .zstd ";
+constexpr std::string_view kUnwrittenFormats =
+    " .arrow .avro .db .dbn .duckdb .feather .h5 .hdf5 .htm .html .ipc .mat .npy .npz .ods .orc .parquet "
+    ".pdf "
+    ".pickle .pkl .pq .rds .sqlite .tsv .xls .xlsb .xlsm .xlsx .xml .yaml ";
+
+std::string extension_of(const std::string& path) {
+  return std::filesystem::path(lower_case(path)).extension();
+}
+
+bool is_listed(const std::string& extension, std::string_view list) {
+  return list.find(" " + extension + " ") != std::string_view::npos;
+}
+
+}  // namespace
 
 FileChoice FileChoice::of(std::string path, const Settings& settings, const Registry& registry) {
-  const std::filesystem::path name = lower_case(path);
-  const bool is_gzip = has_gzip_name(path);
-  const std::string extension = (is_gzip ? name.stem() : name).extension();
-  const Format* implied = find_format(registry, &Format::extensions, extension);
+  const FileCompression compression = compression_of(path);
+  const Format* implied = find_format(registry, &Format::extensions, extension_of(without_compression(path)));
+  if (implied == nullptr && compression == FileCompression::Zip)
+    implied = find_format(registry, &Format::extensions, extension_of(zip_member_name(path)));
   return {std::move(path), &format_of(settings, registry, implied != nullptr ? implied->name : "csv"),
-          is_gzip};
+          compression};
 }
 
 std::unique_ptr<ByteReader> FileChoice::open(FileSystem& files) const {
-  return is_gzip ? gzip_reader(files.open(path), path) : files.open(path);
-}
-
-bool has_gzip_name(const std::string& path) {
-  return std::filesystem::path(lower_case(path)).extension() == ".gz";
+  return decompressing_reader(files.open(path), compression, path, path);
 }
 
 std::string path_of_file(const Settings& settings, const std::string& folder) {
@@ -38,6 +51,23 @@ std::string path_of_file(const Settings& settings, const std::string& folder) {
 
 FileChoice choose_file(const Settings& settings, const std::string& folder, const Registry& registry) {
   return FileChoice::of(path_of_file(settings, folder), settings, registry);
+}
+
+FileChoice choose_file_to_write(const Settings& settings, const std::string& folder,
+                                const Registry& registry) {
+  const Setting& file = *settings.find("file");
+  if (file.text.find_first_of("*?") != std::string::npos)
+    fail_at(file.where, fmt::format("a sink writes one file, and '{}' is a glob", excerpt(file.text)));
+  const bool is_zip = compression_of(file.text) == FileCompression::Zip;
+  const std::string extension = extension_of(is_zip ? file.text : without_compression(file.text));
+  const bool is_unknown = is_zip || find_format(registry, &Format::extensions, extension) == nullptr;
+  const std::string refusal =
+      fmt::format("'{}' is named for the format {}, which Weir cannot write", excerpt(file.text), extension);
+  if (is_unknown && is_listed(extension, kUnwrittenCompressions))
+    fail_at(file.where, refusal, "to compress a file, end its name in .gz or .zst");
+  if (is_unknown && is_listed(extension, kUnwrittenFormats) && settings.find("format") == nullptr)
+    fail_at(file.where, refusal, "end the name in .csv or .jsonl. To keep it, give the key format");
+  return choose_file(settings, folder, registry);
 }
 
 std::string name_in_config(const std::string& path, const Settings& settings, const std::string& folder) {

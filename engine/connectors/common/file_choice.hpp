@@ -1,9 +1,10 @@
-// Interprets the keys `file` and `format` of a source or sink: paths, globs, formats and gzip.
+// Interprets the keys `file` and `format` of a source or sink: paths, globs, formats and compression.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "base/io/file_compression.hpp"
 #include "runtime/config/connector_request.hpp"
 
 namespace weir {
@@ -13,18 +14,20 @@ struct FileChoice {
   std::string path;
   /// It lives as long as the registry's copies do.
   const Format* format = nullptr;
-  bool is_gzip = false;
+  FileCompression compression = FileCompression::None;
 
   static FileChoice of(std::string path, const Settings& settings, const Registry& registry);
-  /// Opens the file, and decompresses it if it is gzip.
+  /// Opens the file, and decompresses it.
   std::unique_ptr<ByteReader> open(FileSystem& files) const;
 };
-
-bool has_gzip_name(const std::string& path);
 
 /// Reads the key `file`. The path may be a glob.
 std::string path_of_file(const Settings& settings, const std::string& folder);
 FileChoice choose_file(const Settings& settings, const std::string& folder, const Registry& registry);
+/// Like `choose_file`, for a sink. Throws a diagnostic for a glob, or for a name that promises a format or a
+/// compression that the file would not get.
+FileChoice choose_file_to_write(const Settings& settings, const std::string& folder,
+                                const Registry& registry);
 
 /// Returns a name for the file that is the same however its path is spelled, from any working folder, and
 /// after the config's folder has moved.

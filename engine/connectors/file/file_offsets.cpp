@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "base/hash.hpp"
+#include "base/io/file_compression.hpp"
 #include "base/io/gzip.hpp"
-#include "connectors/common/file_choice.hpp"
 #include "formats/binary/binary_codec.hpp"
 #include "runtime/channel/batch_state.hpp"
 
@@ -36,7 +36,7 @@ FileOffset FileOffset::of(const std::string& name, const Offset& stored) {
   if (in.is_at_end()) {
     // An offset of release 0.3.0 ends here. Without its stamp, a gzip file is read once more, which gives it
     // a fingerprint of its contents.
-    read.is_packed = has_gzip_name(name);
+    read.is_packed = compression_of(name) == FileCompression::Gzip;
     if (read.is_packed) offset.stamp.clear();
     read.has_ended = !offset.stamp.empty();
     return offset;

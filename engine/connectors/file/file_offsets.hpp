@@ -10,7 +10,8 @@
 
 namespace weir {
 
-/// Identifies the first `size` bytes of a file's contents, which for gzip are the unpacked bytes.
+/// Identifies the first `size` bytes of a file's contents, which for a compressed file are the unpacked
+/// bytes.
 struct FileFingerprint {
   static constexpr std::uint64_t kHeadSize = 4096;
 

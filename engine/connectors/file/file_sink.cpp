@@ -6,8 +6,8 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/io/file_compression.hpp"
 #include "base/io/file_name.hpp"
-#include "base/io/gzip.hpp"
 #include "base/text.hpp"
 #include "connectors/common/format_choice.hpp"
 #include "connectors/file/resumed_file.hpp"
@@ -17,10 +17,7 @@ namespace weir {
 namespace {
 
 FileChoice file_to_write(const ConnectorRequest& request) {
-  const Setting& file = *request.settings.find("file");
-  if (file.text.find_first_of("*?") != std::string::npos)
-    fail_at(file.where, fmt::format("a sink writes one file, and '{}' is a glob", excerpt(file.text)));
-  return choose_file(request.settings, request.folder, request.registry);
+  return choose_file_to_write(request.settings, request.folder, request.registry);
 }
 
 /// What the sinks of streams and of tables share.
@@ -44,7 +41,7 @@ class FileSink : public Sink {
 
  protected:
   std::unique_ptr<FileWriter> with_header(std::unique_ptr<FileWriter> file) const {
-    if (choice_.is_gzip) file = gzip_writer(std::move(file));
+    file = compressing_writer(std::move(file), choice_.compression);
     file->write(header_);
     return file;
   }
@@ -82,7 +79,8 @@ class FileSink : public Sink {
 
  private:
   bool has_only_header(const std::string& path) const try {
-    const std::unique_ptr<ByteReader> file = FileChoice{path, choice_.format, choice_.is_gzip}.open(files_);
+    const std::unique_ptr<ByteReader> file =
+        FileChoice{path, choice_.format, choice_.compression}.open(files_);
     std::string start(header_.size() + 1, '\0');
     std::size_t size = 0;
     while (size < start.size()) {

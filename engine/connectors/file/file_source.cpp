@@ -152,9 +152,10 @@ std::unique_ptr<Source> file_source(const ConnectorRequest& request) {
   request.allow({"follow"});
   const Setting* follow = request.settings.find("follow");
   if (follow == nullptr || !follow->as_flag()) return std::make_unique<FileSource>(choice, request);
-  if (choice.is_gzip || choice.path == kStandardStream ||
+  if (choice.compression != FileCompression::None || choice.path == kStandardStream ||
       request.settings.find("file")->text.find_first_of("*?") != std::string::npos)
-    fail_at(follow->where, "only a plain file can be followed, and not gzip, a glob or standard input");
+    fail_at(follow->where,
+            "only a plain file can be followed, and not a compressed one, a glob or standard input");
   return followed_source(std::move(choice), request);
 }
 

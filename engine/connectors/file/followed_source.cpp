@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
+#include "base/io/file_compression.hpp"
 #include "base/io/growing_file.hpp"
-#include "base/io/gzip.hpp"
 #include "base/text.hpp"
 #include "connectors/common/format_choice.hpp"
 #include "connectors/file/known_files.hpp"
@@ -29,7 +29,7 @@ class BorrowedReader final : public ByteReader {
 
 /// The name of a rotated file without its number or date, which is the same for each rotation.
 std::string without_rotation_number(std::string path) {
-  if (has_gzip_name(path)) path.resize(path.rfind('.'));
+  path = without_compression(path);
   std::erase_if(path, is_digit);
   return path;
 }
@@ -139,8 +139,8 @@ class FollowedSource final : public Source {
   }
 
   void start_rows(const std::string& path) {
-    std::unique_ptr<ByteReader> contents = std::make_unique<BorrowedReader>(*file_);
-    if (has_gzip_name(path)) contents = gzip_reader(std::move(contents), path);
+    std::unique_ptr<ByteReader> contents =
+        decompressing_reader(std::make_unique<BorrowedReader>(*file_), path);
     if (offset_tracker_) contents = offset_tracker_->watch(std::move(contents));
     decoder_->start(*contents, path);
     contents_ = std::move(contents);

@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "base/io/gzip.hpp"
+#include "base/io/file_compression.hpp"
 #include "base/text.hpp"
 #include "weir/error.hpp"
 
@@ -27,10 +27,14 @@ std::string modification_stamp(const std::string& path) {
 /// One pass over a file, which stops at the sizes of fingerprints to compare them.
 class KnownFiles::Scan {
  public:
-  /// With `is_packed`, a gzip file is not unpacked.
+  /// With `is_packed`, a compressed file is not unpacked.
   Scan(FileSystem& files, const std::string& path, bool is_packed) : read_{.is_packed = is_packed} {
     if (files.is_file(path)) file_ = files.open(path);
-    if (file_ && has_gzip_name(path) && !is_packed) file_ = gzip_reader(std::move(file_), path);
+    try {
+      if (file_ && !is_packed) file_ = decompressing_reader(std::move(file_), path);
+    } catch (const Error&) {
+      failure_ = std::current_exception();
+    }
   }
 
   /// Returns false if the file is shorter than `size`.
@@ -47,7 +51,7 @@ class KnownFiles::Scan {
   }
   bool is_at_end() { return ahead().empty(); }
   const FileFingerprint& read() const { return read_; }
-  /// Set if the scan has ended early, as at damaged gzip.
+  /// Set if the scan has ended early, as at a damaged compressed file.
   const std::exception_ptr& failure() const { return failure_; }
 
   /// Returns the text before this point, if the point is in the middle of a line.
@@ -164,9 +168,15 @@ FileOffsetTracker KnownFiles::resume(const FileChoice& file) {
   const std::string& path = file.path;
   const std::string name = name_of(path);
   const std::string stamp = modification_stamp(path);
-  // A file and its gzipped form are one file, even while both exist.
+  // A file and its compressed forms are one file, even while several exist.
+  std::vector<std::string> forms{name};
+  const std::string plain = without_compression(name);
+  if (plain != name) forms.push_back(plain);
+  for (const auto& [extension, compression] : kCompressionExtensions) {
+    if (compression != file.compression) forms.push_back(plain + std::string(extension));
+  }
   std::vector<const Record*> own;
-  for (const std::string& each : {name, file.is_gzip ? name.substr(0, name.rfind('.')) : name + ".gz"}) {
+  for (const std::string& each : forms) {
     if (const auto found = records_.find(each); found != records_.end() && found->second.rows != 0)
       own.push_back(&*found);
   }
@@ -175,7 +185,7 @@ FileOffsetTracker KnownFiles::resume(const FileChoice& file) {
   Scan scan(files_, path, /*is_packed=*/false);
   Match match = best_match(scan, own);
   std::optional<Scan> packed;
-  if (match.record == nullptr && file.is_gzip && has_packed_records_)
+  if (match.record == nullptr && file.compression == FileCompression::Gzip && has_packed_records_)
     match = best_match(packed.emplace(files_, path, /*is_packed=*/true), own);
 
   if (match.grown_line && file.format->framing == Format::Framing::Lines) {

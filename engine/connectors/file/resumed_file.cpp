@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "base/io/file_compression.hpp"
 #include "base/io/gzip.hpp"
 #include "base/text.hpp"
 #include "formats/binary/binary_codec.hpp"
@@ -91,7 +92,7 @@ ResumedFile::SavedFiles ResumedFile::files_in(const SinkPosition& position) cons
   // The file may have been renamed along with the sink.
   SavedOffset renamed = *replaced;
   renamed.name = name;
-  if (!disk_->size_of(path_of(*replaced)) && has_gzip_name(replaced->name) == choice_.is_gzip &&
+  if (!disk_->size_of(path_of(*replaced)) && compression_of(replaced->name) == choice_.compression &&
       file_matches(renamed))
     return {renamed, std::nullopt};
   return files;
@@ -102,12 +103,13 @@ std::optional<std::uint64_t> ResumedFile::inspect(const SinkPosition& position) 
   const std::optional<SavedOffset>& latest = replaced ? replaced : own;
   if (!latest) return position.rows;
   if (!file_matches(*latest)) return std::nullopt;
-  const bool is_gzip = has_gzip_name(latest->name);
-  if (disk_->size_of(path_of(*latest)).value_or(0) <= (is_gzip ? 0 : latest->header.size()))
+  const FileCompression compression = compression_of(latest->name);
+  if (disk_->size_of(path_of(*latest)).value_or(0) <=
+      (compression == FileCompression::None ? latest->header.size() : 0))
     return rolls_ || replaced ? position.rows : 0;
   if (latest->record_ends == RecordEnds::Unknown) return position.rows;
   const std::uint64_t later_records =
-      count_records(*disk_, path_of(*latest), latest->length, latest->record_ends, is_gzip);
+      count_records(*disk_, path_of(*latest), latest->length, latest->record_ends, compression);
   const bool counts_header = latest->length == 0 && !latest->header.empty() && later_records != 0;
   return position.rows + later_records - (counts_header ? 1 : 0);
 }
@@ -180,10 +182,7 @@ void ResumedFile::append(std::string_view bytes) {
 }
 
 void ResumedFile::write(std::string_view bytes) {
-  if (!writer_) {
-    writer_ = std::make_unique<Appender>(*this);
-    if (choice_.is_gzip) writer_ = gzip_writer(std::move(writer_));
-  }
+  if (!writer_) writer_ = compressing_writer(std::make_unique<Appender>(*this), choice_.compression);
   writer_->write(bytes);
 }
 

@@ -76,7 +76,7 @@ class ResumedFile {
   SavedOffset current_;
   std::string last_bytes_;
   std::unique_ptr<DiskFile> file_;
-  /// Writes to `file_` until the next commit. For gzip, each writer makes one gzip member.
+  /// Writes to `file_` until the next commit. Each writer makes one gzip member or zstd frame.
   std::unique_ptr<FileWriter> writer_;
 };
 

@@ -5,7 +5,6 @@
 
 #include <weir/error.hpp>
 
-#include "base/io/gzip.hpp"
 #include "formats/utf8.hpp"
 
 namespace weir {
@@ -72,16 +71,16 @@ RecordEnds record_ends_of(const Format& format) {
 }
 
 std::uint64_t count_records(Disk& disk, const std::string& path, std::uint64_t offset, RecordEnds ends,
-                            bool is_gzip) {
+                            FileCompression compression) {
   RecordCounter counter(ends);
-  std::unique_ptr<ByteReader> text = std::make_unique<DiskReader>(disk, path, offset);
-  if (is_gzip) text = gzip_reader(std::move(text), path);
+  const auto text =
+      decompressing_reader(std::make_unique<DiskReader>(disk, path, offset), compression, path, path);
   std::vector<char> buffer(std::size_t{64} * 1024);
   try {
     while (const auto size = text->read(buffer)) counter.add({buffer.data(), *size});
   } catch (const Error&) {
-    // A crash leaves the last gzip member unfinished.
-    if (!is_gzip) throw;
+    // A crash leaves the last gzip member or zstd frame unfinished.
+    if (compression == FileCompression::None) throw;
   }
   return counter.total();
 }

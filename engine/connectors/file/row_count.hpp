@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/io/disk.hpp"
+#include "base/io/file_compression.hpp"
 #include "weir/format.hpp"
 
 namespace weir {
@@ -11,9 +12,10 @@ enum class RecordEnds : std::uint8_t { Unknown, LineBreaks, LineBreaksOutsideQuo
 
 RecordEnds record_ends_of(const Format& format);
 
-/// Counts the records from `offset` on, which must be the start of a record or of a gzip member. A truncated
-/// last record counts. Empty lines do not, nor do the zeros or garbage that a power cut has left.
+/// Counts the records from `offset` on, which must be the start of a record, of a gzip member or of a zstd
+/// frame. A truncated last record counts. Empty lines do not, nor do the zeros or garbage that a power cut
+/// has left.
 std::uint64_t count_records(Disk& disk, const std::string& path, std::uint64_t offset, RecordEnds ends,
-                            bool is_gzip);
+                            FileCompression compression);
 
 }  // namespace weir

@@ -54,24 +54,35 @@ std::unique_ptr<Decoder> text_decoder(TextKind kind, const ConnectorSetup& setup
       std::move(text), request.log);
 }
 
+TimePrecision time_precision_of(const Settings& settings) {
+  const Setting* setting = settings.find("time_precision");
+  if (setting == nullptr) return std::nullopt;
+  if (setting->text.size() != 1 || !is_digit(setting->text[0]))
+    fail_at(setting->where, fmt::format("'time_precision' cannot be '{}'", excerpt(setting->text)),
+            "give the number of decimals of a second, from 0 to 9");
+  return setting->text[0] - '0';
+}
+
 // CSV cells that a spreadsheet would run as formulas are escaped, unless `spreadsheet = false`.
 std::unique_ptr<Encoder> text_encoder(TextKind kind, const ConnectorSetup& setup) {
   const ConnectorRequest& request = ConnectorRequest::of(setup);
   const Setting* spreadsheet = request.settings.find("spreadsheet");
   const bool is_set = spreadsheet != nullptr && spreadsheet->as_flag();
+  const TimePrecision precision = time_precision_of(request.settings);
   if (kind == TextKind::JsonLines) {
     if (is_set) fail_at(spreadsheet->where, "'spreadsheet' is for CSV, and this file is JSON Lines");
-    return std::make_unique<TextEncoder>(std::make_unique<JsonLinesWriter>(request.layout));
+    return std::make_unique<TextEncoder>(std::make_unique<JsonLinesWriter>(request.layout, precision));
   }
   return std::make_unique<TextEncoder>(std::make_unique<CsvWriter>(
       request.layout,
-      is_set || spreadsheet == nullptr ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program));
+      is_set || spreadsheet == nullptr ? CsvWriter::Audience::Spreadsheet : CsvWriter::Audience::Program,
+      precision));
 }
 
 Format text_format(TextKind kind, Format format) {
   format.framing = Format::Framing::Lines;
   format.source_keys = TextSettings::keys();
-  format.sink_keys = {"spreadsheet"};
+  format.sink_keys = {"spreadsheet", "time_precision"};
   format.decoder = std::bind_front(text_decoder, kind);
   format.encoder = std::bind_front(text_encoder, kind);
   return format;

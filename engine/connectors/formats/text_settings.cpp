@@ -23,8 +23,8 @@ void check_format(const Setting& setting, TextKind format) {
   if (format == TextKind::Csv && (key == "root" || key == "match" || key == "columns"))
     fail_at(setting.where, fmt::format("'{}' is for JSON Lines, and this is CSV", key),
             "the key format says which it is");
-  if (format == TextKind::JsonLines &&
-      (key == "delimiter" || key == "header" || (key == "spreadsheet" && setting.as_flag())))
+  if (format == TextKind::JsonLines && (key == "delimiter" || key == "header" || key == "section" ||
+                                        (key == "spreadsheet" && setting.as_flag())))
     fail_at(setting.where, fmt::format("'{}' is for CSV, and this is JSON Lines", key),
             "the key format says which it is");
 }
@@ -71,6 +71,14 @@ std::vector<std::string> currencies_of(const Setting& setting) {
   return currencies;
 }
 
+std::string section_of(const Setting& setting, const TextOptions& options) {
+  if (options.is_live || options.is_from_network)
+    fail_at(setting.where, "'section' is for a finished file, and not for a followed one or the network");
+  if (setting.text.empty() || !options.has_header)
+    fail_at(setting.where, "'section' needs the title above a header, or a name in that header");
+  return setting.text;
+}
+
 RepeatedHour repeated_hour_of(const Setting& setting, const TextSettings::Use& use) {
   const std::string& choice = setting.one_of({"first", "second", "in_order"});
   if (choice == "in_order" && use.is_from_network())
@@ -90,7 +98,8 @@ std::vector<std::string> TextSettings::keys() {
           "timezone",    "repeated_hour",
           "encoding",    "root",
           "match",       std::string(kMatch),
-          "columns",     std::string(kColumns)};
+          "columns",     std::string(kColumns),
+          "section"};
 }
 
 TextSettings TextSettings::from(const Settings& settings, const Use& use) {
@@ -116,6 +125,7 @@ TextSettings TextSettings::from(const Settings& settings, const Use& use) {
   if (const Setting* root = settings.find("root")) options.root = root->text;
   if (const Setting* delimiter = settings.find("delimiter")) options.delimiter = delimiter_of(*delimiter);
   if (const Setting* header = settings.find("header")) options.has_header = header->as_flag();
+  if (const Setting* section = settings.find("section")) options.section = section_of(*section, options);
   if (const Setting* spreadsheet = settings.find("spreadsheet"))
     options.has_formula_guards = spreadsheet->as_flag();
   if (const Setting* decimal = settings.find("decimal"))

@@ -126,6 +126,23 @@ void CsvHeader::add_dates(const std::vector<std::string>& loose_names, Matches& 
   }
 }
 
+std::vector<CellChoice> CsvHeader::match_by_position() const {
+  Matches matches;
+  std::vector<std::string> loose_names;
+  for (const Field& field : fields_) {
+    matches.choices.push_back({loose_names.size()});
+    loose_names.push_back(loose_name(field.name));
+  }
+  add_dates(loose_names, matches);
+  return matches.choices;
+}
+
+std::vector<std::string> CsvHeader::field_names() const {
+  std::vector<std::string> names;
+  for (const Field& field : fields_) names.push_back(field.name);
+  return names;
+}
+
 bool CsvHeader::has_numbered_fields() const {
   std::size_t position = 0;
   return std::ranges::all_of(fields_,

@@ -42,6 +42,9 @@ class CsvHeader {
   /// `refuses_misspellings`, it also throws if a field is missing and a name is unknown.
   std::vector<CellChoice> match(const CsvRecord& header, const std::string& place, bool refuses_misspellings,
                                 Log& log) const;
+  /// Returns the cells of each field in a file that has no header.
+  std::vector<CellChoice> match_by_position() const;
+  std::vector<std::string> field_names() const;
 
  private:
   struct Matches {

@@ -30,13 +30,6 @@ Schema cell_fields(const RowLayout& layout, std::optional<std::size_t> time_part
   return fields;
 }
 
-// Whether the text is only a time of day, rather than a full timestamp, a date or an epoch.
-bool is_time_of_day(std::string_view text) {
-  const std::size_t digits = std::ranges::find_if_not(text, is_digit) - text.begin();
-  if (digits != text.size()) return digits >= 1 && digits <= 2 && text[digits] == ':';
-  return (digits >= 1 && digits <= 7) || (digits == 9 && text < "24");
-}
-
 }  // namespace
 
 CsvReader::CsvReader(ByteReader& file, const std::string& name, RowLayout layout,
@@ -48,10 +41,11 @@ CsvReader::CsvReader(ByteReader& file, const std::string& name, RowLayout layout
       has_formula_guards_(options.has_formula_guards),
       refuses_misspellings_(options.refuses_misspellings),
       delimiter_(options.delimiter),
-      time_digits_(ExplicitTimeFormat(options.time_format).time_digits),
       live_options_(options.is_live ? std::optional(options) : std::nullopt),
       header_(cell_fields(layout_, time_part)),
       search_(header_, options),
+      sections_(buffer(), options),
+      dates_(values(), options),
       default_row_(layout_.size()) {
   layout_.write_defaults(default_row_.data());
 }
@@ -64,22 +58,31 @@ bool CsvReader::start_table() {
   return has_started_ = has_started_ || (has_header_ ? take_header() : map_by_position());
 }
 
-bool CsvReader::take_header() {
-  if (!scanner_) {
-    const auto start = search_.advance(buffer());
-    if (!start) return false;
-    has_header_ = start->has_header;
-    if (!has_header_) return map_by_position();
-    bool has_title = false;
-    for (std::size_t i = 0; i < start->lines_before; ++i) {
-      const std::string_view line = first_line(buffer().lines());
-      has_title |= line.find_first_not_of(std::string(kUsualDelimiters) + ' ') != std::string_view::npos;
-      buffer().take(line.size());
-    }
-    if (has_title)
-      log_.info(fmt::format("{}: skipped {} above the header", name(), counted(start->lines_before, "line")));
-    start_scanner(start->delimiter);
+bool CsvReader::find_header() {
+  if (sections_.is_chosen()) {
+    const std::optional<char> delimiter = sections_.seek();
+    if (delimiter) start_scanner(*delimiter);
+    return delimiter.has_value();
   }
+  const auto start = search_.advance(buffer());
+  if (!start) return false;
+  has_header_ = start->has_header;
+  if (!has_header_) return true;
+  bool has_title = false;
+  for (std::size_t i = 0; i < start->lines_before; ++i) {
+    const std::string_view line = first_line(buffer().lines());
+    has_title |= line.find_first_not_of(std::string(kUsualDelimiters) + ' ') != std::string_view::npos;
+    buffer().take(line.size());
+  }
+  if (has_title)
+    log_.info(fmt::format("{}: skipped {} above the header", name(), counted(start->lines_before, "line")));
+  start_scanner(start->delimiter);
+  return true;
+}
+
+bool CsvReader::take_header() {
+  if (!scanner_ && !find_header()) return false;
+  if (!has_header_) return map_by_position();
   const CsvRecord* header = scanner_->next();
   if (header == nullptr) {
     if (!at_end()) return false;
@@ -90,6 +93,10 @@ bool CsvReader::take_header() {
     buffer().fail(scanner_->position().line, "a quote in the header is never closed");
   header_line_ = header->raw;
   header_width_ = header->cells.size();
+  if (!is_live() && !is_from_network()) sections_.start(*header, scanner_->position().line);
+  std::vector<std::string> names;
+  for (const CsvCell& cell : header->cells) names.emplace_back(cell.text);
+  dates_.start(std::move(names));
   choose_cells(header_.match(*header, fmt::format("{}:{}", name(), scanner_->position().line),
                              refuses_misspellings_, log_));
   return true;
@@ -100,10 +107,9 @@ bool CsvReader::map_by_position() {
   if (!delimiter_) delimiter_ = assumes_commas_ ? ',' : delimiter_of_rows(buffer(), header_.size());
   if (!delimiter_) return false;
   start_scanner(*delimiter_);
-  std::vector<CellChoice> choices;
-  while (choices.size() < header_.size()) choices.push_back({choices.size()});
-  header_width_ = choices.size();
-  choose_cells(choices);
+  header_width_ = header_.size();
+  dates_.start(header_.field_names());
+  choose_cells(header_.match_by_position());
   return true;
 }
 
@@ -146,16 +152,21 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
 }
 
 void CsvReader::expect_plain_lines() {
-  if (assumes_commas_ || kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos) return;
+  if (assumes_commas_ || sections_.is_chosen() ||
+      kUsualDelimiters.find(scanner_->delimiter()) == std::string_view::npos)
+    return;
   std::vector<LineShape::Value> cells(header_width_);
   for (const CellMapping& mapping : mappings_) {
-    if (!mapping.cell || mapping.date_cell || cells[*mapping.cell].column != nullptr) return;
+    if (!mapping.cell || dates_.always_joins(*mapping.column, mapping) ||
+        cells[*mapping.cell].column != nullptr)
+      return;
     cells[*mapping.cell].column = mapping.column;
   }
   expect_shape(layout_, scanner_->delimiter(), cells);
 }
 
 CsvReader::CellMapping CsvReader::mapping_of(const Column& column, std::span<const CellChoice>& choices) {
+  if (column.type == Type::Timestamp && choices.front().cell) dates_.add(column, choices.front());
   if (column.type != Type::Tuple) return {std::exchange(choices, choices.subspan(1)).front(), &column};
   CellMapping mapping{{}, &column};
   for (const Column& member : column.members) mapping.members.push_back(mapping_of(member, choices));
@@ -164,7 +175,7 @@ CsvReader::CellMapping CsvReader::mapping_of(const Column& column, std::span<con
 
 const std::byte* CsvReader::read_row(Arena& arena) {
   if (!has_started_ && !start_table()) return nullptr;
-  while (const CsvRecord* record = scanner_->next()) {
+  while (const CsvRecord* record = sections_.next(*scanner_)) {
     start_row({scanner_->position()}, record->raw);
     if (record->cells.empty()) [[unlikely]]
       return stray_quote_row(arena);
@@ -177,10 +188,24 @@ const std::byte* CsvReader::read_row(Arena& arena) {
       check_delimiter(record->raw);
     if ((!faults().empty() || record->cells.front().text.empty()) && is_no_row(*record)) [[unlikely]]
       continue;
+    if (!faults().empty() && !check_section(*record)) [[unlikely]]
+      return nullptr;
     keep_strings(layout_, row, arena);
     return row;
   }
   return nullptr;
+}
+
+void CsvReader::go_back_to(const RowPlace& place) {
+  RowReader::go_back_to(place);
+  sections_.return_to_chosen();
+}
+
+bool CsvReader::check_section(const CsvRecord& record) {
+  const auto [kind, hint] = sections_.boundary_at(record, *scanner_);
+  if (kind == CsvSections::Boundary::Kind::Found)
+    buffer().fail(line(), "another section starts here, under its own header", hint);
+  return kind == CsvSections::Boundary::Kind::None;
 }
 
 // Files with semicolons often have decimal commas, so in those the unused columns count as evidence too.
@@ -205,25 +230,12 @@ inline void CsvReader::read(const CellMapping& mapping, Cells cells, std::byte* 
   const CsvCell& cell = cells[*mapping.cell];
   if (cell.form == CsvCell::Form::Broken)
     return values().add_unreadable(column, row, "goes on after its closing quote:", cell.text);
-  if (mapping.date_cell && read_with_date(mapping, cells, row, arena)) [[unlikely]]
-    return;
+  if (column.type == Type::Timestamp && dates_.read(column, mapping, cells, row, arena)) return;
   const bool is_verbatim =
       cell.form == CsvCell::Form::Bare || column.type == Type::String || column.type == Type::Blob;
   const std::string_view text = is_verbatim ? cell.text : trimmed(cell.text);
   if (is_verbatim ? cell.is_blank() : text.empty()) return values().write_default(column, row);
   values().read_text(text, column, row, arena);
-}
-
-bool CsvReader::read_with_date(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {
-  const std::string_view time = trimmed(cells[*mapping.cell].text);
-  if (!is_time_of_day(time) || *mapping.date_cell >= cells.size()) return false;
-  date_and_time_.assign(trimmed(cells[*mapping.date_cell].text)).append(" ");
-  // Restore the leading zeros that spreadsheets drop from a number.
-  if (time.size() < time_digits_ && time.find(':') == std::string_view::npos)
-    date_and_time_.append(time_digits_ - time.size(), '0');
-  date_and_time_ += time;
-  values().read_text(date_and_time_, *mapping.column, row, arena);
-  return true;
 }
 
 bool CsvReader::has_text(const CellMapping& mapping, Cells cells) {

@@ -7,6 +7,8 @@
 
 #include "base/log.hpp"
 #include "formats/csv/csv_scanner.hpp"
+#include "formats/csv/csv_sections.hpp"
+#include "formats/csv/date_and_time.hpp"
 #include "formats/csv/header_search.hpp"
 #include "formats/row_reader.hpp"
 
@@ -31,11 +33,12 @@ class CsvReader final : public RowReader {
   };
   using Cells = std::span<const CsvCell>;
 
-  static CellMapping mapping_of(const Column& column, std::span<const CellChoice>& choices);
+  CellMapping mapping_of(const Column& column, std::span<const CellChoice>& choices);
   static bool has_text(const CellMapping& mapping, Cells cells);
 
-  /// The next three return false if they need more bytes.
+  /// The next four return false if they need more bytes.
   bool start_table();
+  bool find_header();
   bool take_header();
   bool map_by_position();
   void choose_cells(std::span<const CellChoice> choices);
@@ -46,10 +49,12 @@ class CsvReader final : public RowReader {
   const std::byte* stray_quote_row(Arena& arena);
   void expect_plain_lines();
   const std::byte* read_row(Arena& arena) override;
+  void go_back_to(const RowPlace& place) override;
+  /// Throws an Error if another section starts at this record. Returns false if it needs more bytes to tell.
+  bool check_section(const CsvRecord& record);
   void learn_from(const CsvRecord& record);
   bool is_no_row(const CsvRecord& record) const;
   void read(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
-  bool read_with_date(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
   void read_tuple(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena);
   std::size_t width_of(Cells cells) const;
   bool fits(std::size_t width) const {
@@ -64,11 +69,12 @@ class CsvReader final : public RowReader {
   bool has_formula_guards_;
   bool refuses_misspellings_;
   std::optional<char> delimiter_;
-  std::size_t time_digits_;
   /// Set for live input.
   std::optional<TextOptions> live_options_;
   CsvHeader header_;
   HeaderSearch search_;
+  CsvSections sections_;
+  DateJoiner dates_;
   std::optional<CsvScanner> scanner_;
   bool has_started_ = false;
   /// Set for rows from the network if neither a header nor an option gives their delimiter. They are split at
@@ -82,7 +88,6 @@ class CsvReader final : public RowReader {
   bool reads_only_bytes_ = true;
   std::vector<CellMapping> mappings_;
   std::vector<std::byte> default_row_;
-  std::string date_and_time_;
 };
 
 }  // namespace weir

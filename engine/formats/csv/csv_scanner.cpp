@@ -35,6 +35,7 @@ const CsvRecord* CsvScanner::next() {
     if (record.raw.size() > kMaxRecordBytes) buffer_.fail(position_.line, LineBuffer::too_long_cause());
     buffer_.take(record.raw.size(), 1 + (splitter_.last_opening() != nullptr ? line_ends_in(record.raw) : 0));
     if (!std::ranges::all_of(record.cells, &CsvCell::is_blank)) return &record;
+    line_after_empty_ = position_.line + 1;
   }
   if (buffer_.is_overfull()) buffer_.fail(buffer_.position().line, LineBuffer::too_long_cause());
   return nullptr;

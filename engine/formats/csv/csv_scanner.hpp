@@ -25,6 +25,7 @@ class CsvScanner {
   char delimiter() const { return splitter_.delimiter(); }
   /// Where the latest record starts.
   const LineBuffer::Position& position() const { return position_; }
+  bool follows_empty_line() const { return position_.line == line_after_empty_; }
 
  private:
   void check_open_quote(std::string_view lines) const;
@@ -34,6 +35,7 @@ class CsvScanner {
   LineBuffer& buffer_;
   CsvSplitter splitter_;
   LineBuffer::Position position_;
+  std::uint64_t line_after_empty_ = 0;
   std::function<bool(const CsvRecord&)> is_row_;
   CsvRecord stray_line_;
 };

@@ -38,7 +38,8 @@ void append_text(std::string& out, std::string_view text, CsvWriter::Audience au
 
 }  // namespace
 
-CsvWriter::CsvWriter(const RowLayout& layout, Audience audience) : audience_(audience) {
+CsvWriter::CsvWriter(const RowLayout& layout, Audience audience, TimePrecision precision)
+    : audience_(audience), precision_(precision) {
   std::ranges::copy_if(layout.parts(), std::back_inserter(columns_),
                        [](const Column& part) { return part.type != Type::Tuple; });
   std::set<std::string_view> paths;
@@ -66,18 +67,19 @@ void CsvWriter::append_header(std::string& out) const {
 void CsvWriter::append_row(std::string& out, const std::byte* row) const {
   for (const Column& column : columns_) {
     if (&column != columns_.data()) out += ',';
-    append_csv_cell(out, column, row, audience_);
+    append_csv_cell(out, column, row, audience_, precision_);
   }
   out += '\n';
 }
 
 void append_csv_cell(std::string& out, const Column& column, const std::byte* row,
-                     CsvWriter::Audience audience) {
+                     CsvWriter::Audience audience, TimePrecision precision) {
   if (column.place.is_null(row)) return;
   if (column.type == Type::String) return append_text(out, column.place.load<Text>(row).view(), audience);
-  if (column.type != Type::Blob && !column.type.is_nested()) return append_column(out, column, row);
+  if (column.type != Type::Blob && !column.type.is_nested())
+    return append_column(out, column, row, precision);
   std::string text;
-  append_column(text, column, row);
+  append_column(text, column, row, precision);
   append_text(out, text, audience);
 }
 

@@ -37,41 +37,43 @@ void append_json_string(std::string& out, std::string_view bytes) {
   out += '"';
 }
 
-void append_json_array(std::string& out, const RowLayout& layout, const char* list) {
+void append_json_array(std::string& out, const RowLayout& layout, const char* list, TimePrecision precision) {
   const ListElements elements(layout, list);
   out += '[';
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (i != 0) out += ',';
-    append_json_value(out, layout[0], elements[i]);
+    append_json_value(out, layout[0], elements[i], precision);
   }
   out += ']';
 }
 
 }  // namespace
 
-void append_json_value(std::string& out, const Column& column, RowRef row) {
+void append_json_value(std::string& out, const Column& column, RowRef row, TimePrecision precision) {
   const Type& type = column.type;
   if (column.place.is_null(row.bytes)) {
     out += "null";
     return;
   }
   if (type == Type::String) return append_json_string(out, row.text(column.place).view());
-  if (type == Type::Tuple) return append_json_object(out, column.members, row);
-  if (type == Type::List) return append_json_array(out, *column.elements, row.text(column.place).data);
+  if (type == Type::Tuple) return append_json_object(out, column.members, row, precision);
+  if (type == Type::List)
+    return append_json_array(out, *column.elements, row.text(column.place).data, precision);
   const bool is_quoted = type == Type::Timestamp || type == Type::Blob ||
                          (type == Type::Double && !std::isfinite(column.place.load<double>(row.bytes)));
   if (is_quoted) out += '"';
-  append_column(out, column, row);
+  append_column(out, column, row, precision);
   if (is_quoted) out += '"';
 }
 
-void append_json_object(std::string& out, const std::vector<Column>& columns, RowRef row) {
+void append_json_object(std::string& out, const std::vector<Column>& columns, RowRef row,
+                        TimePrecision precision) {
   out += '{';
   for (const Column& column : columns) {
     if (&column != columns.data()) out += ',';
     append_json_string(out, column.name);
     out += ':';
-    append_json_value(out, column, row);
+    append_json_value(out, column, row, precision);
   }
   out += '}';
 }

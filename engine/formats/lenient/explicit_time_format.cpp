@@ -70,6 +70,7 @@ ExplicitTimeFormat::ExplicitTimeFormat(std::string_view text) {
                                                : 0;
   const std::string letters = specifiers_in(common);
   has_zone = letters.find_first_of("zZ") != std::string::npos || text.ends_with('Z');
+  is_time_of_day = letters.find_first_of("YymbBdjcFx") == std::string::npos;
   const std::size_t day = letters.find('d');
   const std::size_t month = letters.find('m');
   if (day == std::string::npos || month == std::string::npos) return;

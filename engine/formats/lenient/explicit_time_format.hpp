@@ -22,6 +22,8 @@ struct ExplicitTimeFormat {
   std::optional<TimeFormat> format;
   bool has_zone = false;
   bool has_points = false;
+  /// Whether the format has no date, like `%H:%M`.
+  bool is_time_of_day = false;
   /// If the format ends with a time of day that has no separators, like `%H%M%S`, its digits. Otherwise 0.
   std::size_t time_digits = 0;
   Numbers numbers = Numbers::Unspecified;

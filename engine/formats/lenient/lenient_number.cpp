@@ -102,7 +102,7 @@ std::optional<Marks> marks_of(std::string_view digits, bool has_exponent) {
     if (may_be_grouped && !has_exponent && are_thousands(groups))
       return last == ',' ? Marks::AmbiguousComma : Marks::AmbiguousPoint;
     if (last == '.') return Marks::PlainPoint;
-    return groups.back() == 0 ? std::nullopt : std::optional(Marks::DecimalComma);
+    return groups.back() == 0 ? std::nullopt : std::optional(Marks::PlainComma);
   }
   const char grouping = marks.front();
   const bool has_fraction = last != grouping && last != ' ';
@@ -112,7 +112,8 @@ std::optional<Marks> marks_of(std::string_view digits, bool has_exponent) {
   }
   if (!may_be_grouped || marks.find_first_not_of(grouping) != std::string::npos || !are_thousands(groups))
     return std::nullopt;
-  if (has_fraction) return last == '.' ? Marks::DecimalPoint : Marks::DecimalComma;
+  if (has_fraction && last == '.') return Marks::DecimalPoint;
+  if (has_fraction) return grouping == '.' ? Marks::DecimalComma : Marks::PlainComma;
   return grouping == ',' ? Marks::DecimalPoint : grouping == '.' ? Marks::DecimalComma : Marks::NoEvidence;
 }
 

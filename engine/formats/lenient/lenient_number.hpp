@@ -17,7 +17,9 @@ class LenientNumber {
     PlainPoint,
     /// `1,234.5`, `1,234,567`
     DecimalPoint,
-    /// `12,5`, `1.234,5`, `1.234.567`
+    /// `12,5`
+    PlainComma,
+    /// `1.234,5`, `1.234.567`
     DecimalComma,
     /// `1,234`
     AmbiguousComma,
@@ -30,6 +32,11 @@ class LenientNumber {
   static bool is_currency(std::string_view word);
 
   Marks marks() const { return marks_; }
+  /// The number's decimal mark, if the number alone shows it.
+  std::optional<char> decimal_mark() const {
+    if (marks_ == Marks::PlainPoint || marks_ == Marks::DecimalPoint) return '.';
+    return marks_ == Marks::PlainComma || marks_ == Marks::DecimalComma ? std::optional(',') : std::nullopt;
+  }
   /// Whether the number has a comma, or an unambiguous thousands separator.
   bool has_separators() const {
     return marks_ == Marks::DecimalComma || digits_.find_first_of(", ") != std::string::npos;

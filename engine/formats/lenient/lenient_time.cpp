@@ -124,6 +124,7 @@ class TimeReader {
     require(separator != 0 && skip_one_of({&separator, 1}) != 0);
     skip_spaces();
     // No country puts the month first with points, but 24.01.02 may start with its year.
+    time_.has_short_year = digits_ahead() == 2;
     time_.needs_order = order_ == DayOrder::Unknown && (separator != '.' || digits_ahead() != 4);
     read_year();
     if (order_ == DayOrder::MonthFirst) std::swap(day_, month_);
@@ -171,7 +172,10 @@ class TimeReader {
     // Without a decimal mark, the digits must be a full count of milli-, micro- or nanoseconds.
     if (mark == 0 || mark == ':') require(digits % 3 == 0 && (mark == ':' || is_compact));
     time_.wall_time += number(1, 9) * kPowersOfTen[9 - std::min<std::size_t>(digits, 9)];
-    skip_any("0");
+    if (digits <= 9) return;
+    require(mark != 0);
+    time_.wall_time += rest_.front() >= '5' ? 1 : 0;
+    skip_any("0123456789");
   }
 
   void read_zone() {

@@ -25,6 +25,8 @@ struct LenientTime {
   std::string_view zone = {};
   /// Set if the day and month could be in either order. The other fields are then meaningless.
   bool needs_order = false;
+  /// Set with `needs_order` if the year has two digits, and so could also be the first number.
+  bool has_short_year = false;
 };
 
 }  // namespace weir

@@ -12,15 +12,13 @@ using Marks = LenientNumber::Marks;
 constexpr auto kHint =
     R"(give the option decimal = "." if commas stand between thousands, or decimal = "," if they start fractions)";
 
-std::string cause_of(Marks marks) {
-  if (marks == Marks::DecimalComma) return "whose comma casts doubt on the points of earlier numbers";
-  return std::string("whose ") + (marks == Marks::AmbiguousComma ? "comma" : "point") +
-         " may stand between thousands or start a fraction";
-}
+// So many of a file's first points bypass the fast path, in order to show which columns have points.
+constexpr std::size_t kExaminedPoints = 100;
 
-bool contradicts(Marks marks, char decimal_mark) {
-  return decimal_mark == '.' ? marks == Marks::DecimalComma
-                             : marks == Marks::PlainPoint || marks == Marks::DecimalPoint;
+Ambiguity separator_ambiguity(Marks marks, Ambiguity::Kind kind = Ambiguity::Kind::Ambiguous) {
+  return {fmt::format("whose {} may stand between thousands or start a fraction",
+                      marks == Marks::AmbiguousComma ? "comma" : "point"),
+          kHint, kind};
 }
 
 // Reads a number with no option and no other rows to go by. It may have no separators, and a point starts its
@@ -29,7 +27,7 @@ LenientResult<std::string> read_in_isolation(const LenientNumber& number, bool m
   if (number.has_separators())
     return {{}, Ambiguity{"whose separators need an option on the network", kHint}};
   if (number.marks() == Marks::AmbiguousPoint && must_be_whole)
-    return {{}, Ambiguity{cause_of(number.marks()), kHint}};
+    return {{}, separator_ambiguity(number.marks())};
   return {number.plain('.')};
 }
 
@@ -43,63 +41,72 @@ NumberSniffer::NumberSniffer(const TextOptions& options, DecimalPoints points)
   update_is_plain();
 }
 
-LenientResult<std::string> NumberSniffer::read(std::string_view text, bool must_be_whole) {
+LenientResult<std::string> NumberSniffer::read(std::string_view text, const Column& column) {
   const auto number = LenientNumber::parse(text);
   if (!number) return {};
-  if (!allows_currency(number->currency())) {
-    return {{},
-            Ambiguity{"whose currency would be lost",
-                      fmt::format(R"(give the option currency = "{}" to read it as a bare number)",
-                                  number->currency())}};
+  ColumnStyle& style = styles_[&column];
+  if (auto ambiguity = check_currency(number->currency(), style)) return {{}, std::move(ambiguity)};
+  if (given_mark_) {
+    const bool agrees = number->decimal_mark().value_or(*given_mark_) == *given_mark_;
+    return {agrees ? std::optional(number->plain(*given_mark_)) : std::nullopt};
   }
-  const Marks marks = number->marks();
-  if (given_mark_)
-    return {contradicts(marks, *given_mark_) ? std::nullopt : std::optional(number->plain(*given_mark_))};
-  if (is_from_network_) return read_in_isolation(*number, must_be_whole);
-  const auto mark = decimal_mark_of(marks, must_be_whole);
-  if (!mark) {
-    const bool is_slight = marks == Marks::AmbiguousPoint && !must_be_whole;
-    return {{},
-            Ambiguity{cause_of(marks), kHint,
-                      is_slight                      ? Ambiguity::Kind::Slight
-                      : marks == Marks::DecimalComma ? Ambiguity::Kind::OfEarlierRows
-                                                     : Ambiguity::Kind::Ambiguous}};
-  }
-  learn(marks);
+  if (is_from_network_) return read_in_isolation(*number, column.type.is_integer());
+  auto [mark, ambiguity] = decimal_mark_of(*number, column.type.is_integer(), style);
+  if (!mark) return {{}, std::move(ambiguity)};
+  points_read_ += !is_learning_ && mark == '.' && number->marks() != Marks::NoEvidence ? 1 : 0;
+  update_is_plain();
   return {number->plain(*mark)};
 }
 
-bool NumberSniffer::allows_currency(const std::string& currency) const {
-  if (currency.empty()) return true;
-  return currencies_.empty() ? !is_from_network_
-                             : std::ranges::find(currencies_, currency) != currencies_.end();
+std::optional<Ambiguity> NumberSniffer::check_currency(const std::string& currency,
+                                                       ColumnStyle& style) const {
+  if (currency.empty() || std::ranges::count(currencies_, currency) != 0) return std::nullopt;
+  if (is_from_network_ || !currencies_.empty())
+    return Ambiguity{"whose currency would be lost",
+                     fmt::format(R"(give the option currency = "{}" to read it as a bare number)", currency)};
+  if (style.currency.empty()) style.currency = currency;
+  if (style.currency == currency) return std::nullopt;
+  return Ambiguity{
+      fmt::format("whose currency is not the {} of the column's other numbers", style.currency),
+      fmt::format(R"(give the option currency = "{},{}" to drop both, or read the column as a string)",
+                  style.currency, currency)};
 }
 
-std::optional<char> NumberSniffer::decimal_mark_of(Marks marks, bool must_be_whole) {
-  const bool has_points = has_plain_point_ || has_decimal_point_;
-  if (marks == Marks::DecimalComma)
-    return has_assumed_point_ && !has_points ? std::nullopt : std::optional(',');
-  if (marks != Marks::AmbiguousComma && marks != Marks::AmbiguousPoint) return '.';
-  if (has_only_decimal_commas()) return ',';
-  // Decimal points occur in files of every locale, so `12.5` does not show what the comma in `1,234` means.
-  if (marks == Marks::AmbiguousComma)
-    return has_decimal_point_ && !has_decimal_comma_ ? std::optional('.') : std::nullopt;
-  if (has_points) return '.';
-  if (must_be_whole || !is_trusting_) return std::nullopt;
+LenientResult<char> NumberSniffer::decimal_mark_of(const LenientNumber& number, bool must_be_whole,
+                                                   ColumnStyle& style) {
+  const Marks marks = number.marks();
+  if (const std::optional<char> own = number.decimal_mark()) {
+    if (own == ',' && has_assumed_point_ && !has_points())
+      return {{},
+              Ambiguity{"whose comma casts doubt on the points of earlier numbers", kHint,
+                        Ambiguity::Kind::OfEarlierRows}};
+    if (style.decimal_mark.value_or(*own) != own) {
+      style.has_both_marks = true;
+      return {{}, Ambiguity{"whose column has both decimal commas and decimal points", kHint}};
+    }
+    learn(marks);
+    return {style.decimal_mark = own};
+  }
+  if (marks == Marks::NoEvidence) return {'.'};
+  if (style.has_both_marks) return {{}, separator_ambiguity(marks)};
+  // A decimal mark does not show what the other mark means: `0,5` says nothing of `1.125`, and `12.5` nothing
+  // of `1,234`. Only a number with thousands separators does.
+  if (marks == Marks::AmbiguousComma) {
+    if (style.decimal_mark == ',' || (has_commas() && !has_points())) return {','};
+    if (has_seen(Marks::DecimalPoint) && !has_commas()) return {'.'};
+    return {{}, separator_ambiguity(marks)};
+  }
+  if (has_seen(Marks::DecimalComma) && !has_points()) return {','};
+  if (style.decimal_mark == '.' || (has_points() && !has_commas())) return {'.'};
+  if (must_be_whole || has_commas()) return {{}, separator_ambiguity(marks)};
+  if (!is_trusting_) return {{}, separator_ambiguity(marks, Ambiguity::Kind::Slight)};
   has_assumed_point_ |= !is_learning_;
-  return '.';
+  return {'.'};
 }
 
 void NumberSniffer::learn_from(std::string_view text) {
   const auto number = LenientNumber::parse(text);
-  if (number && number->marks() == Marks::DecimalComma && !has_assumed_point_) learn(Marks::DecimalComma);
-}
-
-void NumberSniffer::learn(Marks marks) {
-  has_plain_point_ |= marks == Marks::PlainPoint;
-  has_decimal_point_ |= marks == Marks::DecimalPoint;
-  has_decimal_comma_ |= marks == Marks::DecimalComma;
-  update_is_plain();
+  if (number && number->decimal_mark() == ',' && !has_assumed_point_) learn(number->marks());
 }
 
 void NumberSniffer::set_is_learning(bool is_learning) {
@@ -107,11 +114,9 @@ void NumberSniffer::set_is_learning(bool is_learning) {
   update_is_plain();
 }
 
-void NumberSniffer::trust() { is_trusting_ = true; }
-
 void NumberSniffer::update_is_plain() {
-  const bool has_points = has_plain_point_ || has_decimal_point_ || has_assumed_point_;
-  is_plain_ = given_mark_ ? given_mark_ == '.' : is_from_network_ || (!is_learning_ && has_points);
+  const bool has_only_points = points_read_ >= kExaminedPoints && !has_commas();
+  is_plain_ = given_mark_ ? given_mark_ == '.' : is_from_network_ || (!is_learning_ && has_only_points);
 }
 
 }  // namespace weir

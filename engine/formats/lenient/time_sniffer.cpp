@@ -1,6 +1,8 @@
 #include "formats/lenient/time_sniffer.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <utility>
 
 #include <fmt/core.h>
 
@@ -18,10 +20,11 @@ namespace {
 
 using Numbers = ExplicitTimeFormat::Numbers;
 
-// A spreadsheet's serial numbers for January 1 of 1970, 2000 and 2037.
+// A spreadsheet's serial number for January 1, 1970.
 constexpr std::uint64_t kDayOf1970 = 25'569;
-constexpr std::uint64_t kDayOf2000 = 36'526;
-constexpr std::uint64_t kDayOf2037 = 50'041;
+// The size of a smaller epoch does not tell its unit, and the number more likely counts from midnight.
+constexpr Nanos kMinEpoch = 100'000'000 * kSecond;
+constexpr auto kZoneHint = R"(give the option timezone, as in timezone = "America/New_York")";
 
 bool is_number(std::string_view text) {
   take_sign(text);
@@ -37,32 +40,18 @@ std::optional<Int128> spreadsheet_time(std::string_view text) {
   return (Int128{days->whole} - kDayOf1970) * kDay + milliseconds * kMillisecond;
 }
 
-bool is_recent_year(std::string_view digits) { return digits.starts_with("19") || digits.starts_with("20"); }
-
-std::optional<Ambiguity> epoch_ambiguity(std::string_view text) {
-  const auto ambiguity = [](std::string_view rival, std::string_view format) {
-    return Ambiguity{fmt::format("which may be {} or a time in the 1970s", rival),
-                     fmt::format(R"(give the option time_format = "{}", or time_format = "epoch")", format)};
-  };
-  const auto amount = ExactAmount::parse(text);
-  if (amount && amount->whole >= kDayOf2000 && amount->whole < kDayOf2037)
-    return ambiguity("a spreadsheet's day number", "spreadsheet");
-  if (text.size() == 12 && is_recent_year(text) && LenientTime::parse(text, DayOrder::Unknown))
-    return ambiguity("a date with its hour and minute", "%Y%m%d%H%M");
-  if (text.size() == 6 && (text[0] == '0' || LenientTime::parse("20" + std::string(text), DayOrder::Unknown)))
-    return ambiguity("a date with a short year", "%y%m%d");
-  if (text.size() != 8 || !is_recent_year(text.substr(4))) return std::nullopt;
-  const auto [less, more] = std::minmax({text.substr(0, 2), text.substr(2, 2)});
-  if (less < "01" || less > "12" || more > "31") return std::nullopt;
-  return ambiguity("a date that ends with its year", text.substr(2, 2) > "12" ? "%m%d%Y" : "%d%m%Y");
+Ambiguity number_ambiguity() {
+  return {"which is a number that may count from 1970, from midnight or in days, or spell a date",
+          R"(give the option time_format = "epoch", "spreadsheet" or a format like "%y%m%d". To count from )"
+          "midnight, read it as a number, and compute the time with AS (...)"};
 }
 
-Ambiguity day_order_ambiguity(std::string_view text) {
-  const std::size_t first = text.find_first_of("-/.");
-  const std::string_view year = text.substr(text.find(text[first], first + 1) + 1, 3);
-  return {"whose day and month may stand in either order",
-          fmt::format(R"(give the option time_format = "%m{0}%d{0}{1}" or "%d{0}%m{0}{1}")", text[first],
-                      year.size() == 3 && is_digit(year[2]) ? "%Y" : "%y")};
+// The formats have `/` for the date's separator, and `Y` for its year.
+Ambiguity order_ambiguity(std::string_view cause, std::string formats, std::string_view text,
+                          bool has_short_year) {
+  std::ranges::replace(formats, '/', text[text.find_first_of("-/.")]);
+  if (has_short_year) std::ranges::replace(formats, 'Y', 'y');
+  return {std::string(cause), "give the option time_format = " + formats};
 }
 
 }  // namespace
@@ -76,11 +65,15 @@ TimeSniffer::TimeSniffer(const TextOptions& options)
       keeps_history_(!options.is_from_network) {}
 
 LenientResult<Nanos> TimeSniffer::read(std::string_view text, const Column& column) {
-  ColumnHistory& kept = histories_[&column];
-  ColumnHistory history = kept;
+  ColumnHistory& history = histories_[&column];
   LenientResult<Nanos> result = read_any(text, column, history);
-  if (result.value && keeps_history_ && !is_looking_ahead_) kept = {history.has_epochs, *result.value};
+  if (result.value && keeps_history_ && !is_looking_ahead_) history.latest = *result.value;
   return result;
+}
+
+void TimeSniffer::state_zone(const Column& column, StatedZone zone) {
+  has_options_ |= !zone.zone || zone.zone->name() != "UTC" || zone.offset != 0;
+  histories_[&column].zone = std::move(zone);
 }
 
 LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& column,
@@ -89,11 +82,11 @@ LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& 
   if (const std::string& pattern = column.time_pattern; !pattern.empty()) {
     const auto time = parse_time_by_pattern(text, pattern);
     if (!time) return {text.ends_with('Z') ? parse_iso_time(text) : std::nullopt};
-    return pattern.find_first_of("XZz") == std::string::npos ? in_zone(*time, zone_, history)
+    return pattern.find_first_of("XZz") == std::string::npos ? in_column_zone(*time, history)
                                                              : LenientResult<Nanos>{time};
   }
   if (const auto time = explicit_format_.format ? explicit_format_.format->parse(text, utc) : std::nullopt)
-    return explicit_format_.has_zone ? LenientResult<Nanos>{time} : in_zone(*time, zone_, history);
+    return explicit_format_.has_zone ? LenientResult<Nanos>{time} : in_column_zone(*time, history);
   if (is_number(text)) return read_number(text, history);
   // Text that does not match `time_format` is still parsed leniently, as other columns may be written
   // otherwise.
@@ -101,11 +94,11 @@ LenientResult<Nanos> TimeSniffer::read_any(std::string_view text, const Column& 
                           ? std::nullopt
                           : LenientTime::parse(text, explicit_format_.order_of(text));
   if (!parsed) return {};
-  if (parsed->needs_order) return {{}, day_order_ambiguity(text)};
+  if (parsed->needs_order) return read_in_either_order(text, parsed->has_short_year, history);
   return to_instant(*parsed, history);
 }
 
-LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHistory& history) const {
+LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, const ColumnHistory& history) const {
   if (explicit_format_.numbers == Numbers::Epochs) return {parse_epoch(text)};
   const auto epoch = parse_epoch(text);
   if (epoch && *epoch >= kMinUnambiguousEpoch &&
@@ -114,14 +107,37 @@ LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, ColumnHisto
   if (explicit_format_.numbers == Numbers::Formatted) return {};
   if (explicit_format_.numbers == Numbers::SpreadsheetDays) {
     const auto time = spreadsheet_time(text);
-    return time ? in_zone(*time, zone_, history) : LenientResult<Nanos>{};
+    return time ? in_column_zone(*time, history) : LenientResult<Nanos>{};
   }
-  const auto parsed = text.size() == 8 || !epoch ? LenientTime::parse(text, DayOrder::Unknown) : std::nullopt;
-  if (parsed && as_timestamp(parsed->wall_time)) return in_zone(parsed->wall_time, zone_, history);
-  if (auto ambiguity = history.has_epochs ? std::nullopt : epoch_ambiguity(text))
-    return {{}, std::move(ambiguity)};
-  history.has_epochs = true;
-  return {parsed ? std::nullopt : epoch};
+  const auto date = LenientTime::parse(text, DayOrder::Unknown);
+  if (date && (text.size() == 8 || !epoch) && as_timestamp(date->wall_time))
+    return in_column_zone(date->wall_time, history);
+  // Zero is the same time in every unit, and feeds send it for a time that they lack.
+  const bool is_small = epoch && *epoch != 0 && std::abs(*epoch) < kMinEpoch;
+  if (is_small || (epoch && date && as_timestamp(date->wall_time))) return {{}, number_ambiguity()};
+  return {epoch};
+}
+
+// A date like 19/11/2024 has one meaning, and shows the order of the column's other dates.
+LenientResult<Nanos> TimeSniffer::read_in_either_order(std::string_view text, bool has_short_year,
+                                                       ColumnHistory& history) {
+  const auto day_first = LenientTime::parse(text, DayOrder::DayFirst);
+  const auto month_first = LenientTime::parse(text, DayOrder::MonthFirst);
+  const auto ask = [&](std::string_view cause, const char* formats = R"("%m/%d/%Y" or "%d/%m/%Y")") {
+    return LenientResult<Nanos>{{}, order_ambiguity(cause, formats, text, has_short_year)};
+  };
+  if (!day_first && !month_first) return {};
+  if (!month_first && has_short_year)
+    return ask("whose year may stand first or last", R"("%d/%m/%Y" or "%Y/%m/%d")");
+  history.has_day_first |= keeps_history_ && !month_first;
+  history.has_month_first |= keeps_history_ && !day_first;
+  if (history.has_day_first && history.has_month_first)
+    return ask("whose column has dates with the day first, and others with the month first");
+  if (!day_first || history.has_month_first) return to_instant(*month_first, history);
+  if (!month_first || history.has_day_first ||
+      (!has_short_year && day_first->wall_time == month_first->wall_time))
+    return to_instant(*day_first, history);
+  return ask("whose day and month may stand in either order");
 }
 
 LenientResult<Nanos> TimeSniffer::to_instant(const LenientTime& time, const ColumnHistory& history) {
@@ -134,11 +150,9 @@ LenientResult<Nanos> TimeSniffer::to_instant(const LenientTime& time, const Colu
     }
     return in_zone(time.wall_time, named_zone_, history);
   }
-  if (time.zone.empty()) return in_zone(time.wall_time, zone_, history);
+  if (time.zone.empty()) return in_column_zone(time.wall_time, history);
   if (has_zone_) return read_abbreviated(time, history);
-  return {{},
-          Ambiguity{"whose zone has only a short name, and countries share those",
-                    R"(give the option timezone, as in timezone = "America/New_York")"}};
+  return {{}, Ambiguity{"whose zone has only a short name, and countries share those", kZoneHint}};
 }
 
 LenientResult<Nanos> TimeSniffer::read_abbreviated(const LenientTime& time,
@@ -158,6 +172,16 @@ LenientResult<Nanos> TimeSniffer::read_abbreviated(const LenientTime& time,
                       "give the option timezone for the zone that the times are in"}};
   }
   return in_zone(time.wall_time, zone_, history);
+}
+
+LenientResult<Nanos> TimeSniffer::in_column_zone(Int128 wall_time, const ColumnHistory& history) const {
+  const std::optional<StatedZone>& stated = history.zone;
+  if (stated && stated->zone) return in_zone(wall_time - stated->offset, *stated->zone, history);
+  if (!stated || has_zone_) return in_zone(wall_time, zone_, history);
+  return {{},
+          Ambiguity{fmt::format("whose zone the header calls {}, which is not a zone's full name",
+                                excerpt(stated->text)),
+                    kZoneHint}};
 }
 
 LenientResult<Nanos> TimeSniffer::in_zone(Int128 wall_time, const TimeZone& zone,

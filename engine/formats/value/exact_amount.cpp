@@ -1,5 +1,6 @@
 #include "formats/value/exact_amount.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "base/text.hpp"
@@ -30,9 +31,8 @@ std::optional<ExactAmount> ExactAmount::parse(std::string_view text) {
   if (text.empty() && !has_whole) return std::nullopt;
 
   while (text.ends_with('0')) text.remove_suffix(1);
-  if (text.size() > kMaxFractionDigits) return std::nullopt;
-  for (const char digit : text) {
-    if (!is_digit(digit)) return std::nullopt;
+  if (!std::ranges::all_of(text, is_digit)) return std::nullopt;
+  for (const char digit : text.substr(0, kMaxFractionDigits)) {
     amount.numerator = (amount.numerator * 10) + (digit - '0');
     amount.denominator *= 10;
   }
@@ -41,9 +41,8 @@ std::optional<ExactAmount> ExactAmount::parse(std::string_view text) {
 
 std::optional<WideNanos> ExactAmount::times(Nanos unit) const {
   if (numerator == 0) return WideNanos{whole} * unit;
-  const WideNanos part = WideNanos{numerator} * unit;
-  if (part % denominator != 0) return std::nullopt;
-  return (WideNanos{whole} * unit) + (part / denominator);
+  if (unit == 1) return std::nullopt;
+  return (WideNanos{whole} * unit) + ((WideNanos{numerator} * unit + denominator / 2) / denominator);
 }
 
 std::optional<Nanos> parse_epoch(std::string_view text) {

@@ -1,4 +1,4 @@
-// Converts decimal text to nanoseconds with no rounding, for times and intervals.
+// Converts decimal text to nanoseconds without floating point, for times and intervals.
 #pragma once
 
 #include <optional>
@@ -26,7 +26,8 @@ struct ExactAmount {
 
   static std::optional<ExactAmount> parse(std::string_view text);
 
-  /// Multiplies the amount by `unit`. Returns nothing if the product is not a whole number of nanoseconds.
+  /// Multiplies the amount by `unit`. The product is rounded to the nanosecond, but a count of
+  /// nanoseconds must be whole.
   std::optional<WideNanos> times(Nanos unit) const;
 };
 

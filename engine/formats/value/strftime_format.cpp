@@ -134,6 +134,10 @@ class FormatReader {
       rest_.remove_prefix(1);
     }
     require(digits_ > 0 && value >= number.min && value <= number.max);
+    if (number.letter == 'n' && !rest_.empty() && is_digit(rest_.front())) {
+      value += rest_.front() >= '5' ? 1 : 0;
+      while (!rest_.empty() && is_digit(rest_.front())) rest_.remove_prefix(1);
+    }
     return value;
   }
 

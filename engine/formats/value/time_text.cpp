@@ -77,8 +77,8 @@ class TimeParts {
     for (; count < rest_.size() && is_digit(rest_[count]); ++count) {
       if (count < kDigitWorth.size()) {
         sum += (rest_[count] - '0') * kDigitWorth[count];
-      } else {
-        valid_ &= rest_[count] == '0';
+      } else if (count == kDigitWorth.size() && rest_[count] >= '5') {
+        ++sum;
       }
     }
     valid_ &= count > 0;
@@ -117,7 +117,7 @@ std::optional<Nanos> parse_timestamp(std::string_view text) {
   return parse_epoch(text);
 }
 
-void append_timestamp(std::string& out, Nanos time) {
+void append_timestamp(std::string& out, Nanos time, TimePrecision precision) {
   const std::chrono::days days((time / kDay) - (time % kDay < 0 ? 1 : 0));
   const std::chrono::year_month_day date{std::chrono::sys_days(days)};
   const Nanos time_of_day = floor_remainder(time, kDay);
@@ -131,15 +131,14 @@ void append_timestamp(std::string& out, Nanos time) {
   put_digits<2>(&text[11], seconds / 3600);
   put_digits<2>(&text[14], seconds / 60 % 60);
   put_digits<2>(&text[17], seconds % 60);
-  std::size_t size = 19;
-  if (fraction != 0) {
-    put_digits<3>(&text[20], fraction / kMillisecond);
-    size = 23;
-  }
-  if (fraction % kMillisecond != 0) {
-    put_digits<6>(&text[23], fraction % kMillisecond);
-    size = fraction % kMicrosecond == 0 ? 26 : 29;
-  }
+  const int digits = precision                      ? *precision
+                     : fraction == 0                ? 0
+                     : fraction % kMillisecond == 0 ? 3
+                     : fraction % kMicrosecond == 0 ? 6
+                                                    : 9;
+  if (digits > 0) put_digits<3>(&text[20], fraction / kMillisecond);
+  if (digits > 3) put_digits<6>(&text[23], fraction % kMillisecond);
+  const std::size_t size = digits == 0 ? 19 : 20 + digits;
   text[size] = 'Z';
   out.append(text.data(), size + 1);
 }

@@ -33,12 +33,16 @@ inline std::optional<Value> parse_value(std::string_view text, const Type& type)
   return parse_value(text, Field{"", type});
 }
 
+/// How many decimals of a second, from 0 to 9, every timestamp is cut or padded to. If it is not set, each
+/// gets 0, 3, 6 or 9, as it needs.
+using TimePrecision = std::optional<int>;
+
 void append_double(std::string& out, double value);
-void append_timestamp(std::string& out, Nanos time);
+void append_timestamp(std::string& out, Nanos time, TimePrecision precision = {});
 void append_interval(std::string& out, Nanos interval);
 
 /// Writes a column's value, which must not be NULL, with no quoting.
-void append_column(std::string& out, const Column& column, RowRef row);
+void append_column(std::string& out, const Column& column, RowRef row, TimePrecision precision = {});
 
 std::string timestamp_text(Nanos time);
 /// Formats an interval for people, in the largest unit that is exact: "90 seconds".

@@ -4,9 +4,11 @@
 
 #include "base/io/text_decoding.hpp"
 #include "formats/csv/csv_scanner.hpp"
+#include "formats/csv/csv_sections.hpp"
 #include "formats/json/json_messages.hpp"
 #include "formats/lenient/ambiguity.hpp"
 #include "formats/utf8.hpp"
+#include "tools/infer/footers.hpp"
 #include "tools/infer/table_guess.hpp"
 
 namespace weir::tools {
@@ -28,7 +30,7 @@ void scan_json(LineBuffer& buffer, const TextOptions& options, TypeGuess& row) {
   JsonMessages messages(buffer, options);
   while (const JsonMessages::Message* message = next_of(messages, buffer)) {
     check_encoding(message->raw, message->line.line, buffer);
-    if (message->object != nullptr) row.add_json(*message->object);
+    if (message->object != nullptr) row.add_json(*message->object, {buffer.name(), message->line.line});
   }
 }
 
@@ -45,7 +47,11 @@ std::vector<TypeGuess*> columns_of(const CsvRecord& first, bool has_header, Type
   return columns;
 }
 
-void scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
+// Consumes the lines above the table, and returns its delimiter.
+char find_table(LineBuffer& buffer, CsvSections& sections, TextOptions& options, const TypeGuess& row) {
+  for (; sections.is_chosen(); buffer.fill()) {
+    if (const std::optional<char> delimiter = sections.seek()) return *delimiter;
+  }
   while (!buffer.has_buffered(kLookAhead) ||
          (buffer.lines().empty() && !buffer.at_end() && !buffer.is_overfull()))
     buffer.fill();
@@ -54,27 +60,46 @@ void scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
     buffer.fail(1, "it seems to have no header, unlike the files before it");
   options.has_header = table.has_header;
   for (std::size_t i = 0; i < table.lines_before; ++i) buffer.take(first_line(buffer.lines()).size());
-  CsvScanner scanner(buffer, table.delimiter, options.has_formula_guards);
-  const CsvRecord* record = next_of(scanner, buffer);
-  if (record == nullptr) return;
-  check_encoding(record->raw, scanner.position().line, buffer);
-  const std::string header = table.has_header ? std::string(record->raw) : "";
-  const std::vector<TypeGuess*> columns = columns_of(*record, table.has_header, row);
-  for (; record != nullptr; record = next_of(scanner, buffer)) {
-    check_encoding(record->raw, scanner.position().line, buffer);
-    if (record->raw == header) continue;
-    for (std::size_t i = 0; i < std::min(columns.size(), record->cells.size()); ++i)
-      columns[i]->add_text(record->cells[i].text);
+  return table.delimiter;
+}
+
+OtherLines scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
+  CsvSections sections(buffer, options);
+  CsvScanner scanner(buffer, find_table(buffer, sections, options, row), options.has_formula_guards);
+  const CsvRecord* first = next_of(scanner, buffer);
+  if (first == nullptr) return {};
+  check_encoding(first->raw, scanner.position().line, buffer);
+  const std::string header = options.has_header ? std::string(first->raw) : "";
+  FooterFilter rows(columns_of(*first, options.has_header, row));
+  options.has_header ? sections.start(*first, scanner.position().line)
+                     : rows.add(first->cells, {buffer.name(), scanner.position().line});
+
+  using Kind = CsvSections::Boundary::Kind;
+  while (true) {
+    const CsvRecord* record = sections.next(scanner);
+    if (record == nullptr && buffer.at_end()) return {rows.finish(), {}, {}};
+    const std::uint64_t line = scanner.position().line;
+    auto [kind, hint] =
+        record == nullptr ? CsvSections::Boundary{Kind::NeedsBytes} : sections.boundary_at(*record, scanner);
+    if (kind == Kind::Found) return {rows.finish(), line, std::move(hint)};
+    if (kind == Kind::NeedsBytes) {
+      buffer.fill();
+    } else if (record->raw != header) {
+      check_encoding(record->raw, line, buffer);
+      rows.add(record->cells, {buffer.name(), line});
+    }
   }
 }
 
 }  // namespace
 
-void scan_file(ByteReader& file, const std::string& name, TextKind format, TextSettings& text,
-               TypeGuess& row) {
+OtherLines scan_file(ByteReader& file, const std::string& name, TextKind format, TextSettings& text,
+                     TypeGuess& row) {
   const auto decoder = text.encoding.empty() ? nullptr : decoding_reader(file, text.encoding, name);
   LineBuffer buffer(decoder ? *decoder : file, name);
-  format == TextKind::Csv ? scan_csv(buffer, text.options, row) : scan_json(buffer, text.options, row);
+  if (format == TextKind::Csv) return scan_csv(buffer, text.options, row);
+  scan_json(buffer, text.options, row);
+  return {};
 }
 
 }  // namespace weir::tools

@@ -1,11 +1,13 @@
 #include "tools/infer/infer.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "base/io/file_compression.hpp"
 #include "base/io/file_name.hpp"
 #include "base/null_log.hpp"
 #include "base/text.hpp"
@@ -13,6 +15,7 @@
 #include "connectors/common/format_choice.hpp"
 #include "connectors/file_connectors.hpp"
 #include "connectors/formats/text_formats.hpp"
+#include "formats/column_names.hpp"
 #include "formats/utf8.hpp"
 #include "formats/value/value_text.hpp"
 #include "tools/field_text.hpp"
@@ -27,6 +30,11 @@ struct Input {
   FileChoice choice;
   /// For a pipe, the temporary file that holds its contents.
   std::shared_ptr<FILE> copy = {};
+  OtherLines other_lines = {};
+
+  std::unique_ptr<ByteReader> open(FileSystem& files) const {
+    return decompressing_reader(files.open(choice.path), choice.compression, choice.path, name);
+  }
 };
 
 Input input_of(const FileChoice& choice, FileSystem& files) {
@@ -60,21 +68,33 @@ class Trial {
   }
 
   void read(const Input& input, FileSystem& files) {
-    const auto file = input.choice.open(files);
+    const auto file = input.open(files);
     decoder_.emplace(kind_of(*input.choice.format), TextDecoder::Target{layout_, {}}, text_, log_)
         .start(*file, input.name);
     RowReader& reader = decoder_->reader();
+    const OtherLines& other = input.other_lines;
+    const auto is_past_table = [&] { return other.next_section && reader.line() >= *other.next_section; };
     try {
       for (Arena arena;; reader.fill()) {
-        for (const std::byte* row = nullptr; (row = reader.next(arena)) != nullptr; arena.reset()) take(row);
+        for (const std::byte* row = nullptr; (row = reader.next(arena)) != nullptr; arena.reset()) {
+          if (is_past_table()) return;
+          if (!std::ranges::binary_search(other.footers, reader.line())) take(row);
+        }
         if (reader.at_end()) return;
       }
     } catch (const Error&) {
+      if (is_past_table() ||
+          (!other.footers.empty() && reader.line() >= other.footers.back() && reader.ambiguity()))
+        return;
       if (reader.unreadable_columns().empty() ||
           (reader.ambiguity() && reader.ambiguity()->kind == Ambiguity::Kind::OfEarlierRows))
         throw;
       record_unread_columns();
     }
+  }
+
+  void rule_out_as_time(const std::string& name) {
+    std::erase_if(times_, [&](const TimeColumn& time) { return time.column->name == name; });
   }
 
   /// Returns the best TIME column, or null. Among the timestamp columns that are never NULL and never
@@ -84,7 +104,7 @@ class Trial {
     return best == times_.end() || best->steps == 0 ? nullptr : best->column;
   }
 
-  /// The paths of the columns that failed to read a value, each with the reader's advice, if any.
+  /// The paths of the columns that failed to read a value, each with its first such row, and any advice.
   std::map<std::string, std::string> unread_columns;
   /// The number of rows that were rejected for a reason other than a column's type.
   std::uint64_t broken_rows = 0;
@@ -115,8 +135,11 @@ class Trial {
   }
 
   void record_unread_columns() {
-    for (const auto& [column, advice] : decoder_->reader().unreadable_columns())
-      unread_columns.emplace(column->path, advice);
+    RowReader& reader = decoder_->reader();
+    for (const auto& [column, finding] : reader.unreadable_columns()) {
+      if (!unread_columns.contains(column->path))
+        unread_columns[column->path] = fmt::format("{} {}", reader.origin().source, finding);
+    }
   }
 
   RowLayout layout_;
@@ -128,10 +151,45 @@ class Trial {
 
 std::string stream_name(const std::string& path) {
   if (path == kStandardStream) return "stdin";
-  std::filesystem::path file = std::filesystem::path(path).filename();
-  if (lower_case(file.extension().string()) == ".gz") file = file.stem();
+  const std::filesystem::path file = without_compression(path);
   const std::string name = plain_name(as_utf8(file.stem().string()));
   return name.empty() ? "Rows" : name;
+}
+
+// A date alone must not be the TIME beside a time of day, as all of a day's rows would then be at midnight.
+const Column* choose_time(Trial& trial, const Schema& schema,
+                          const std::map<std::string, TypeGuess*>& guesses, std::vector<std::string>& notes) {
+  const Column* best = trial.time_column();
+  const auto clock = std::ranges::find_if(schema, [&](const Field& field) {
+    const TypeGuess& guess = *guesses.at(field.name);
+    return guess.has_times_of_day() ||
+           (field.type != Type::Timestamp && guess.has_times() && !is_name_of_date(field.name));
+  });
+  if (best == nullptr || clock == schema.end()) return best;
+  for (const Field& field : schema) {
+    const TypeGuess& guess = *guesses.at(field.name);
+    if (guess.has_dates() && !guess.has_times_of_day()) trial.rule_out_as_time(field.name);
+  }
+  if (trial.time_column() == nullptr)
+    notes.push_back(fmt::format(
+        "there is no TIME, as '{}' is only a date, and '{}' {}", excerpt(best->name), excerpt(clock->name),
+        clock->type == Type::Timestamp ? "has gaps or goes back in time" : "is not joined with it"));
+  return trial.time_column();
+}
+
+void add_notes_on_other_lines(const std::vector<Input>& inputs, std::vector<std::string>& notes) {
+  const auto has_footer = [](const Input& input) { return !input.other_lines.footers.empty(); };
+  if (const auto first = std::ranges::find_if(inputs, has_footer); first != inputs.end()) {
+    notes.push_back(
+        fmt::format("{}:{} seems to be a footer or a total. Such lines do not count for the types, and a run "
+                    "may reject them",
+                    first->name, first->other_lines.footers.front()));
+  }
+  const auto has_section = [](const Input& input) { return input.other_lines.next_section.has_value(); };
+  if (const auto first = std::ranges::find_if(inputs, has_section); first != inputs.end()) {
+    notes.push_back(fmt::format("another section starts at {}:{}, under its own header: {}", first->name,
+                                *first->other_lines.next_section, first->other_lines.section_hint));
+  }
 }
 
 }  // namespace
@@ -157,8 +215,9 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   TimeSniffer times(text.options);
   TypeGuess row("", times);
   const bool was_told_of_no_header = !text.options.has_header;
-  for (const Input& input : inputs)
-    scan_file(*input.choice.open(files), input.name, kind_of(*input.choice.format), text, row);
+  for (Input& input : inputs)
+    input.other_lines = scan_file(*input.open(files), input.name, kind_of(*input.choice.format), text, row);
+  if (kind_of(*list.formats().front()) == TextKind::Csv) row.join_dates();
 
   while (true) {
     std::map<std::string, TypeGuess*> guesses;
@@ -175,11 +234,12 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
       notes.emplace_back(
           "the file seems to have no header, so its columns go by position; to rename them, give the option "
           "header = false");
+    add_notes_on_other_lines(inputs, notes);
     row.add_notes("", notes);
     if (trial.broken_rows != 0)
       notes.push_back(fmt::format("no stream can read {}, such as {}", counted(trial.broken_rows, "row"),
                                   trial.first_broken_row));
-    const Column* time = trial.time_column();
+    const Column* time = choose_time(trial, type->members(), guesses, notes);
     return {.name = stream_name(keys.find("file")->text),
             .schema = type->members(),
             .time_column = time != nullptr ? std::optional(time->name) : std::nullopt,

@@ -9,6 +9,7 @@
 #include "formats/column_names.hpp"
 #include "formats/lenient/lenient_number.hpp"
 #include "formats/lenient/null_words.hpp"
+#include "formats/utf8.hpp"
 #include "formats/value/value_text.hpp"
 
 namespace weir::tools {
@@ -20,6 +21,8 @@ using Marks = LenientNumber::Marks;
 constexpr Nanos kEarliestLikelyEpoch = 473'385'600 * kSecond;
 constexpr Nanos kLatestLikelyEpoch = 4'102'444'800 * kSecond;
 constexpr std::size_t kDigitsOfMilliseconds = 13;
+// A column is plain text once its misfits outnumber its other values by this many.
+constexpr std::uint64_t kMaxExcessMisfits = 10;
 
 bool is_name_of_time(const std::string& name) {
   const std::string loose = loose_name(name);
@@ -32,6 +35,11 @@ bool is_name_of_time(const std::string& name) {
 
 // A value with a leading zero, such as a postal code, would lose that zero as a number.
 bool is_code(std::string_view text) { return text.size() > 1 && text[0] == '0' && is_digit(text[1]); }
+
+bool is_clock_reading(std::string_view text) {
+  return text.find(':') <= 2 &&
+         (parse_interval(text) || LenientTime::parse("1970-01-01 " + std::string(text), DayOrder::Unknown));
+}
 
 std::string path_of(const std::string& outer, const std::string& name) {
   return outer.empty() ? name : outer + "." + name;
@@ -54,50 +62,93 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-void TypeGuess::add_text(std::string_view text) {
+TypeGuess::TypeGuess(std::string name, TimeSniffer& times)
+    : name_(std::move(name)), has_name_of_time_(is_name_of_time(name_)), times_(times) {}
+
+void TypeGuess::add_text(std::string_view text, const RowLocation& location) {
   shapes_ |= kScalar;
   text = without_spaces_around(text);
   if (text.empty() || is_null_word(text)) return;
   has_values_ = true;
-  may_be_.boolean =
-      may_be_.boolean && (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"));
-  may_be_.time_of_day = may_be_.time_of_day && text.find(':') <= 2 && parse_interval(text);
-  may_be_.compact_time_of_day &= text.size() == 6;
-  if (may_be_.number) narrow_to_number(text);
-  if (may_be_.time) narrow_to_time(text);
+  if (misfits_ > fitting_values_ + kMaxExcessMisfits) return;
+  if (const Possible may_be = narrowed(text); may_be.any()) {
+    may_be_ = may_be;
+    ++fitting_values_;
+  } else if (misfits_++ == 0) {
+    first_misfit_ = fmt::format("{} has '{}'", location.text(), excerpt(as_utf8(text)));
+  }
 }
 
-void TypeGuess::narrow_to_number(std::string_view text) {
-  may_be_.number = !is_code(text);
+bool TypeGuess::fits(std::string_view text) const {
+  text = without_spaces_around(text);
+  return !has_values_ || misfits_ != 0 || text.empty() || is_null_word(text) || narrowed(text).any();
+}
+
+TypeGuess::Possible TypeGuess::narrowed(std::string_view text) const {
+  Possible may_be = may_be_;
+  may_be.boolean =
+      may_be.boolean && (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"));
+  may_be.time_of_day = may_be.time_of_day && is_clock_reading(text);
+  may_be.compact_time_of_day &= has_name_of_time_ && text.size() == 6 && std::ranges::all_of(text, is_digit);
+  if (may_be.number) narrow_to_number(text, may_be);
+  if (may_be.time) narrow_to_time(text, may_be);
+  return may_be;
+}
+
+void TypeGuess::narrow_to_number(std::string_view text, Possible& may_be) {
+  may_be.number = !is_code(text);
   if (parse_long(text)) return;
-  if (!may_be_.integer && parse_double(text)) return;
+  if (!may_be.integer && parse_double(text)) return;
   const auto written = LenientNumber::parse(text);
   const std::string plain =
-      written ? written->plain(written->marks() == Marks::DecimalComma ? ',' : '.') : std::string(text);
-  may_be_.number = may_be_.number && parse_double(plain);
-  may_be_.integer = may_be_.integer && plain.find_first_not_of("-0123456789") == std::string::npos;
-  may_be_.long_integer = may_be_.long_integer && parse_long(plain);
+      written ? written->plain(written->decimal_mark().value_or('.')) : std::string(text);
+  may_be.number = may_be.number && parse_double(plain);
+  may_be.integer = may_be.integer && plain.find_first_not_of("-0123456789") == std::string::npos;
+  may_be.long_integer = may_be.long_integer && parse_long(plain);
 }
 
-void TypeGuess::narrow_to_time(std::string_view text) {
+void TypeGuess::narrow_to_time(std::string_view text, Possible& may_be) const {
   static const Column column{};
+  const bool is_number = parse_double(text).has_value();
+  may_be.date &=
+      is_number ? text.size() <= 8 : text.find(':') == std::string_view::npos || text.ends_with("00:00:00");
   if (parse_iso_time(text)) return;
   const LenientResult<Nanos> time = times_.read(text, column);
-  const bool is_epoch = time.value && !times_.has_options() && text.size() != 8 && parse_double(text);
-  may_be_.time = is_epoch ? *time.value >= kEarliestLikelyEpoch && *time.value < kLatestLikelyEpoch
-                          : time.value || time.ambiguity;
-  may_be_.fine_epoch &= text.size() >= kDigitsOfMilliseconds;
+  const bool is_epoch = time.value && !times_.has_options() && text.size() != 8 && is_number;
+  may_be.time = is_epoch ? *time.value >= kEarliestLikelyEpoch && *time.value < kLatestLikelyEpoch
+                         : time.value || (time.ambiguity && (!is_number || has_name_of_time_));
+  may_be.fine_epoch &= text.size() >= kDigitsOfMilliseconds;
 }
 
-void TypeGuess::add_json(const JsonNode& value) {
+bool TypeGuess::has_times_of_day() const {
+  return has_values_ && misfits_ == 0 &&
+         (may_be_.time_of_day || (may_be_.compact_time_of_day && !is_name_of_date(name_)));
+}
+
+// Among several times of day, those not named for a time are more likely durations.
+void TypeGuess::join_dates() {
+  if (std::ranges::none_of(members_, &TypeGuess::has_times_of_day)) return;
+  if (std::ranges::none_of(members_, &TypeGuess::has_dates)) {
+    for (TypeGuess& guess : members_) guess.is_wanted_as_date_ = guess.may_be_.date;
+  }
+  const auto date = std::ranges::find_if(members_, &TypeGuess::has_dates);
+  const bool is_alone = std::ranges::count_if(members_, &TypeGuess::has_times_of_day) == 1;
+  for (TypeGuess& guess : members_) {
+    if (date != members_.end() && &guess != &*date && guess.has_times_of_day() && !guess.has_date_beside_ &&
+        (is_alone || guess.has_name_of_time_))
+      guess.is_joined_ = true;
+  }
+}
+
+void TypeGuess::add_json(const JsonNode& value, const RowLocation& location) {
   using Kind = JsonNode::Kind;
   if (value.kind == Kind::Null || is_left_out()) return;
-  if (value.kind != Kind::Object && value.kind != Kind::Array) return add_text(value.text);
+  if (value.kind != Kind::Object && value.kind != Kind::Array) return add_text(value.text, location);
   shapes_ |= value.kind == Kind::Object ? kObject : kArray;
   if (value.kind == Kind::Array && !element_) element_ = std::make_unique<TypeGuess>("[]", times_);
   for (const JsonNode* inner = value.first(); inner != value.next(); inner = inner->next()) {
     TypeGuess* guess = value.kind == Kind::Array ? element_.get() : member(inner->key);
-    if (guess != nullptr) guess->add_json(*inner);
+    if (guess != nullptr) guess->add_json(*inner, location);
   }
 }
 
@@ -134,11 +185,9 @@ std::vector<TypeGuess*> TypeGuess::members_for(const std::vector<std::string>& n
 }
 
 std::vector<Type> TypeGuess::scalar_types() const {
-  if (!has_values_) return {Type::String};
+  if (!has_values_ || misfits_ != 0) return {Type::String};
   std::vector<Type> types;
-  const bool is_called_time = name_.empty() ? may_be_.fine_epoch : is_name_of_time(name_);
-  if ((may_be_.time && (is_called_time || !may_be_.number)) ||
-      (has_date_beside_ && (may_be_.time_of_day || may_be_.compact_time_of_day)))
+  if (has_times() || ((has_date_beside_ || is_joined_) && has_times_of_day()))
     types.emplace_back(Type::Timestamp);
   if (may_be_.time_of_day) types.emplace_back(Type::Interval);
   if (may_be_.boolean) types.emplace_back(Type::Bool);
@@ -152,6 +201,11 @@ std::vector<Type> TypeGuess::scalar_types() const {
 void TypeGuess::rule_out_type(std::string advice) {
   if (advice_.empty()) advice_ = std::move(advice);
   if (shapes_ != kScalar || ++types_ruled_out_ == scalar_types().size()) shapes_ = kAllShapes;
+}
+
+bool TypeGuess::is_widened() const {
+  const std::vector<Type> types = scalar_types();
+  return types.front().is_number() && types[types_ruled_out_].is_number();
 }
 
 bool TypeGuess::is_left_out() const { return std::popcount(shapes_) > 1; }
@@ -189,9 +243,15 @@ void TypeGuess::add_notes(const std::string& path, std::vector<std::string>& not
   if (is_left_out())
     return notes.push_back(
         fmt::format("'{}' is left out, as no one column can hold its values", excerpt(path)));
-  if (!advice_.empty())
-    notes.push_back(
-        fmt::format("'{}' is {}, as {}", excerpt(path), scalar_types()[types_ruled_out_].name(), advice_));
+  const bool has_few_misfits = misfits_ != 0 && misfits_ <= fitting_values_;
+  if (shapes_ == kScalar && (has_few_misfits || (!advice_.empty() && !is_widened()))) {
+    notes.push_back(fmt::format("'{}' is {}, as {}", excerpt(path), scalar_types()[types_ruled_out_].name(),
+                                has_few_misfits ? first_misfit_ : advice_));
+  } else if (is_joined_ && !has_name_of_time_) {
+    notes.push_back(fmt::format(
+        "'{}' is taken for a time of day, on the date in its row; if it is a duration, make it an interval",
+        excerpt(path)));
+  }
   if (element_) element_->add_notes(path + "[]", notes);
   auto guess = members_.begin();
   for (const std::string& name : member_names()) guess++->add_notes(path_of(path, name), notes);

@@ -1,0 +1,23 @@
+// Finds the time zone that a column's name states, as in `Time (CET)`, `Time(UTC+8)` or `time_utc`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/time/time_zone.hpp"
+
+namespace weir {
+
+struct StatedZone {
+  static std::optional<StatedZone> in_name(std::string_view name);
+
+  /// The zone as the name has it.
+  std::string text;
+  /// Not set for an abbreviation, as countries share those.
+  std::optional<TimeZone> zone = {};
+  /// What must be added to a time of `zone` to give the stated one, as for UTC+8.
+  Nanos offset = 0;
+};
+
+}  // namespace weir
