@@ -30,7 +30,7 @@ weir_library(schema USES base)
 weir_library(formats USES schema LINKS $<BUILD_INTERFACE:Boost::headers> $<BUILD_INTERFACE:FastFloat::fast_float>
   simdjson::simdjson utf8proc)
 weir_library(syntax USES formats)
-weir_library(functions USES formats LINKS ${CMAKE_DL_LIBS} re2 utf8proc)
+weir_library(functions USES formats LINKS $<BUILD_INTERFACE:Boost::headers> ${CMAKE_DL_LIBS} re2 utf8proc)
 # Their `using enum` would hide types from the files after them.
 set_source_files_properties(functions/aggregate/aggregate_catalog.cpp functions/scalar/operator_functions.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON)

@@ -9,13 +9,14 @@ namespace {
 // A longer chain is replaced by its greatest lag, which keeps the cost of `latest_time` constant.
 constexpr std::size_t kMaxBoundSteps = 16;
 
-Nanos clamped(Int128 time) { return static_cast<Nanos>(std::min<Int128>(time, kEndOfTime)); }
+Nanos clamped(Int128 time) { return static_cast<Nanos>(std::clamp<Int128>(time, kNoTime, kEndOfTime)); }
 
 bool is_same_step(const TimeBound::Step& a, const TimeBound::Step& b) {
   const auto parts = [](const TimeBound::Step& step) {
     const Cadence cadence = step.period.value_or(Cadence{});
     const auto [length, months, offset] = cadence.periods;
-    return std::tuple(step.shift, length, months, offset, cadence.zone ? cadence.zone->name() : "");
+    return std::tuple(step.shift, length, months, offset, cadence.zone ? cadence.zone->name() : "",
+                      step.wall_clock ? step.wall_clock->name() : "");
   };
   return parts(a) == parts(b);
 }
@@ -39,8 +40,9 @@ Nanos longest_period(const Cadence& cadence) {
 
 Nanos TimeBound::latest_time(Nanos value) const {
   if (is_unbounded || value == kNoTime) return kEndOfTime;
-  for (const auto& [period, shift] : steps) {
+  for (const auto& [period, wall_clock, shift] : steps) {
     if (period) value = clamped(period->around(value).end - 1);
+    if (wall_clock && value != kEndOfTime) value = clamped(wall_clock->instant_of(value));
     if (value != kEndOfTime) value = shifted(value, shift);
   }
   return value;
@@ -48,14 +50,14 @@ Nanos TimeBound::latest_time(Nanos value) const {
 
 Nanos TimeBound::max_lag() const {
   Int128 lag = 0;
-  for (const auto& [period, shift] : steps)
-    lag += Int128{period ? longest_period(*period) : 0} + std::max<Nanos>(shift, 0);
+  for (const auto& [period, wall_clock, shift] : steps)
+    lag += Int128{period ? longest_period(*period) : 0} + (wall_clock ? kDay : 0) + std::max<Nanos>(shift, 0);
   return is_unbounded ? kEndOfTime : clamped(lag);
 }
 
-TimeBound TimeBound::of_bucket(Step to_end) const {
+TimeBound TimeBound::of_function(Step inverse) const {
   TimeBound bound{steps, false, is_unbounded};
-  bound.steps.insert(bound.steps.begin(), std::move(to_end));
+  bound.steps.insert(bound.steps.begin(), std::move(inverse));
   return shortened(bound);
 }
 

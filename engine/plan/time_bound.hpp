@@ -11,9 +11,11 @@ namespace weir::plan {
 /// A function from a column's value to the latest time that a row with that value can have. For an input's
 /// TIME column it is the identity. A DELAY adds its length, and time_bucket goes to the end of the bucket.
 struct TimeBound {
-  /// Goes to the last nanosecond of a period, if it has one, and then adds `shift`.
+  /// Goes to the last nanosecond of `period`, then from a time on `wall_clock` to its last instant, and then
+  /// adds `shift`.
   struct Step {
     std::optional<Cadence> period = {};
+    std::optional<TimeZone> wall_clock = {};
     Nanos shift = 0;
   };
 
@@ -32,9 +34,9 @@ struct TimeBound {
   /// How long after a row the other rows with its value can arrive.
   Nanos max_wait() const { return is_exact ? 0 : max_lag(); }
 
-  /// The bound of a column that is computed from this one: the start of its period, or its value plus
-  /// `shift`.
-  TimeBound of_bucket(Step to_end) const;
+  /// The bound of a column that is computed from this one: by a function that `inverse` undoes, such as the
+  /// start of a period, or by adding `shift`.
+  TimeBound of_function(Step inverse) const;
   TimeBound of_sum(Nanos shift) const;
   /// The bound after the rows have been held for exactly, or for at most, as long as the step says.
   TimeBound after(Step step) const;

@@ -87,7 +87,7 @@ class CallParser {
   Expression argument() {
     const Location start = tokens_.here();
     const bool names_parameters = tokens_.sees_name(1) && (tokens_.sees(":", 2) || tokens_.sees(",", 2));
-    if (tokens_.sees("- >", 1) || (tokens_.sees("LAMBDA") && names_parameters))
+    if (tokens_.sees("LAMBDA") && names_parameters)
       fail_unsupported(start, "a lambda", "UNNEST the list, or use the functions on lists");
     if (tokens_.is_in_pattern() && name_ == "count" && tokens_.sees_name() && tokens_.sees(". *", 1)) {
       const Expression variable{.kind = Kind::Column, .where = start, .name = tokens_.take().text};

@@ -66,7 +66,7 @@ Outputs Driver::finish_input() {
   if (mode_ == Mode::RestoredAfterEachInput) {
     const std::string saved = executor_->save();
     start();
- executor_->restore(executor_->restorable(decode_state(saved)));
+    executor_->restore(executor_->restorable(decode_state(saved)));
   }
   if (mode_ == Mode::CompactedAfterEachInput) executor_->compact();
   return std::exchange(outputs_, {});

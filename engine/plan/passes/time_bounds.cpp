@@ -17,6 +17,14 @@ bool is_helper(const Expr& value, std::string_view name) {
   return value->is_call(Function::Helper) && std::get<std::string>(value->value) == name;
 }
 
+// Returns the call with a constant for its time. If that can be evaluated, its other arguments are valid
+// constants.
+Expr at_epoch(const Expr& call, std::size_t time_argument) {
+  Expression trial = *call;
+  trial.arguments[time_argument] = literal(call->where, Type::Timestamp, Nanos{0});
+  return make(std::move(trial));
+}
+
 MaybeBound held_at_most(const MaybeBound& bound, TimeBound::Step step) {
   return bound ? MaybeBound(bound->after_at_most(std::move(step))) : std::nullopt;
 }
@@ -35,7 +43,8 @@ bool picks_a_row(const Aggregate& aggregate) {
 }  // namespace
 
 Expr bucketed_column(const Expr& value) {
-  const bool is_bucket = is_helper(value, "time_bucket") || is_helper(value, "date_trunc");
+  const bool is_bucket =
+      is_helper(value, "time_bucket") || is_helper(value, "date_trunc") || is_helper(value, "month_bucket");
   return is_bucket && value->type == Type::Timestamp ? value->arguments[1] : nullptr;
 }
 
@@ -89,15 +98,19 @@ std::optional<Value> TimeBounds::constant(const Expr& value) const {
 std::optional<TimeBound::Step> TimeBounds::end_of_bucket(const Expr& call) const {
   const std::optional<Value> width = constant(call->arguments[0]);
   const std::optional<Value> last = constant(call->arguments[2]);
-  // A call with a bad width, unit or zone fails for every time.
-  Expression trial = *call;
-  trial.arguments[1] = literal(call->where, Type::Timestamp, Nanos{0});
-  if (!constant(make(std::move(trial)))) return std::nullopt;
+  if (!constant(at_epoch(call, 1))) return std::nullopt;
   Cadence cadence;
   if (const auto* zone = std::get_if<std::string>(&*last); zone != nullptr && *zone != "UTC")
     cadence.zone = TimeZone(*zone);
   if (const auto* unit = std::get_if<std::string>(&*width))
     return TimeBound::Step{Cadence{TimeUnit(*unit).periods(), cadence.zone}};
+  if (is_helper(call, "month_bucket")) {
+    // These count from 2000, and a Cadence from 1970.
+    constexpr std::int64_t kMonthsTo2000 = 360;
+    cadence.periods.months = std::get<std::int64_t>(*width);
+    return kMonthsTo2000 % cadence.periods.months == 0 ? TimeBound::Step{cadence}
+                                                       : TimeBound::Step{.shift = longest_period(cadence)};
+  }
   const Nanos length = std::get<Nanos>(*width);
   // In a zone, other widths than these have other buckets than a TUMBLE has, on the days of a clock change.
   if (cadence.zone && length % kDay != 0 && kHour % length != 0 &&
@@ -119,7 +132,12 @@ MaybeBound TimeBounds::of_value(const Expr& value, const Leaf& leaf) const {
   if (const Expr column = bucketed_column(value)) {
     const MaybeBound bound = of_value(column, leaf);
     const std::optional<TimeBound::Step> step = bound ? end_of_bucket(value) : std::nullopt;
-    return step ? MaybeBound(bound->of_bucket(*step)) : std::nullopt;
+    return step ? MaybeBound(bound->of_function(*step)) : std::nullopt;
+  }
+  if (is_helper(value, "from_utc")) {
+    const MaybeBound bound = of_value(arguments[0], leaf);
+    if (!bound || !constant(at_epoch(value, 0))) return std::nullopt;
+    return bound->of_function({.wall_clock = TimeZone(std::get<std::string>(*constant(arguments[1])))});
   }
   if (!value->is_call(Function::Add) && !value->is_call(Function::Subtract)) return std::nullopt;
   const std::size_t time = arguments[0]->type == Type::Timestamp ? 0 : 1;

@@ -18,7 +18,7 @@ constexpr std::string_view kPublicKeys =
     "partitions partition_by broadcast busy_poll cpu "
     "warm_up max_age unsent replies method max_reply idempotency_header "
     "stream file format follow spreadsheet delimiter header decimal time_format timezone repeated_hour "
-    "currency encoding sort root match generate rows symbols seed start step "
+    "currency encoding section time_precision sort root match generate rows symbols seed start step "
     "connections connection unmatched columns keep_alive every compression "
     "tcp websocket nats subject batch user credentials redis prefix feed_length accept_loss "
     "servers name daemon replicas lease timeout tls_ca tls_cert tls_key tls_elsewhere "
