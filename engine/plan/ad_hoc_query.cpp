@@ -54,8 +54,8 @@ void declare_streams(const Plan& running, GraphBuilder& graph, ModuleScope& scop
 TimeBounds inherited_bounds(const AdHocQuery& query, const Plan& running,
                             const ConstantEvaluator& evaluator) {
   TimeBounds original(running, evaluator);
-  for (const NodeId id : original.order()) original.trace(id);
-  std::map<NodeId, TimeBounds::Parts> given;
+  original.trace_all();
+  TimeBounds::Given given;
   for (const auto& [stream, copy] : query.streams)
     given[query.plan.inputs[copy].rows] = original.of_rows(running.streams[stream].node);
   return {query.plan, evaluator, given};

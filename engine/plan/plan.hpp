@@ -104,7 +104,7 @@ struct TopN {
   std::optional<std::int64_t> limit = {};
   std::int64_t offset = 0;
   Scope scope = Scope::Window;
-  /// Whether the rows are the results of the same SELECT's GROUP BY.
+  /// Whether the rows are the results of a GROUP BY of the same statement.
   bool is_of_groups = false;
   /// For a stream: when the rows with one value of the first sort key can be emitted.
   Completion completion = {};
@@ -157,6 +157,8 @@ struct Over {
   Expr filter;
   std::vector<Frame> frames;
   std::vector<Result> results = {};
+  /// Whether the statement goes on to sort the rows, and so means its partitions whole, as SQL does.
+  bool is_sorted_later = false;
 
   bool waits() const { return std::ranges::any_of(frames, &Frame::waits); }
 };
@@ -178,6 +180,8 @@ struct AsOfJoin : StreamJoin {
   Nanos offset = 0;
   /// Whether the left rows come from a timer, which fires only once the right rows of its time have come.
   bool is_left_delayed = false;
+  /// Whether the two columns fix their rows' times in the same way, as the starts of bars of one width do.
+  bool has_like_times = false;
   /// Whether late right rows have passed a Delay, so that only their time column shows them to be late.
   bool has_delayed_late_rows = false;
   /// The other parts of ON, each of which may be null: on the left row, on the right row, and on both.

@@ -71,6 +71,10 @@ class Queries(Case):
         self.assertEqual(refusal.status, 400)
         self.assertIn(b"which a live query never reaches", refusal.read())
 
+    def test_a_daemon_warns_of_results_that_wait_for_the_end_of_input(self):
+        daemon = self.serve(SQL + "CREATE OUTPUT STREAM Total AS SELECT sum(size) AS n FROM Trades GROUP BY TUMBLE(ALL);")
+        self.assertIn("which a daemon never reaches", daemon.log())
+
     def test_the_projects_clock_runs_a_live_querys_timers(self):
         self.start_daemon()
         self.daemon.post("p/Trades", "time,symbol,size\n2024-01-01T00:00:00,A,1\n")

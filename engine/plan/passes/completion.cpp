@@ -13,6 +13,17 @@ namespace {
 constexpr std::string_view kCrossSectionHint =
     "PARTITION BY the rows' TIME column, window_start or a time_bucket of one, which makes a cross-section";
 
+bool has_bucket(const Expr& value) {
+  return bucketed_column(value) || std::ranges::any_of(value->arguments, has_bucket);
+}
+
+// A RANGE measures the rows' own times, which is right only for a column at a fixed distance from those.
+bool keeps_distances(const TimeBound& bound) {
+  return bound.is_exact && std::ranges::none_of(bound.steps, [](const TimeBound::Step& step) {
+           return step.period && step.period->periods.months != 0;
+         });
+}
+
 class CompletionFinder {
  public:
   CompletionFinder(Plan& plan, TimeBounds& bounds, Diagnostics& diagnostics)
@@ -27,7 +38,15 @@ class CompletionFinder {
     if (auto* group = std::get_if<Group>(&node.operation)) decide(node, *group, gets_rows_at_end);
     if (auto* top_n = std::get_if<TopN>(&node.operation)) decide(node, *top_n, gets_rows_at_end);
     if (auto* over = std::get_if<Over>(&node.operation)) {
-      for (Frame& frame : over->frames) decide(node, frame, gets_rows_at_end);
+      for (Frame& frame : over->frames) decide(node, frame, gets_rows_at_end || over->is_sorted_later);
+    }
+    if (auto* join = std::get_if<AsOfJoin>(&node.operation))
+      join->has_like_times = has_like_times(node, *join);
+    if (node.is<AsOfJoin, IntervalJoin>() && !gets_rows_at_end && comes_at_end(node.inputs.back())) {
+      diagnostics_.error(
+          node.statement,
+          "the right side of this join has its rows only at the end of input, after those of the left",
+          "join a running group; or use OVER (PARTITION BY ...) in a query that ends with ORDER BY");
     }
     comes_at_end_[id] = gets_rows_at_end || waits_for_end_of_input(node);
     bounds_.trace(id);
@@ -44,6 +63,13 @@ class CompletionFinder {
     return best;
   }
 
+  bool has_like_times(const Node& node, const AsOfJoin& join) const {
+    if (join.times.empty() || join.offset != 0) return false;
+    const MaybeBound left = bounds_.on_arrival(node, join.times.front());
+    const MaybeBound right = bounds_.on_arrival(node, join.times.back(), 1);
+    return left && right && common_bound(*left, *right).is_exact;
+  }
+
   void warn_of_wait(const Expr& column, std::string_view hint) {
     diagnostics_.warning(column->where,
                          fmt::format("these results come only at the end of input, as the clock cannot tell "
@@ -54,25 +80,22 @@ class CompletionFinder {
 
   void decide(Node& node, Group& group, bool gets_rows_at_end) {
     if (group.window && group.window->kind != GroupWindow::Kind::Bucket) return;
-    std::optional<Completion> completion = by_keys(node, group.keys);
-    if (const auto bucket =
-            std::ranges::find_if(group.keys, [](const Expr& key) { return bucketed_column(key) != nullptr; });
-        !completion && bucket != group.keys.end())
-      completion = Completion{static_cast<std::size_t>(bucket - group.keys.begin())};
-    if (!completion && !group.window && !gets_rows_at_end) return;
-    if (!group.window) {
-      group.window = {GroupWindow::Kind::Bucket,
-                      completion ? group.keys[*completion->key]->where : node.statement};
-      if (completion && completion->bound.is_unbounded && !gets_rows_at_end) {
-        warn_of_wait(
-            group.keys[*completion->key],
-            "group by the input's TIME column or by now(); or add TUMBLE(ALL) to say that this is meant");
-      }
-    }
+    const std::optional<Completion> completion = by_keys(node, group.keys);
+    const auto time = completion ? group.keys.begin() + static_cast<std::ptrdiff_t>(*completion->key)
+                                 : std::ranges::find_if(group.keys, has_bucket);
+    const bool has_time = time != group.keys.end();
+    if (!has_time && !group.window && !gets_rows_at_end) return;
+    if (!group.window) group.window = {GroupWindow::Kind::Bucket, has_time ? (*time)->where : node.statement};
     group.window->completion = completion.value_or(Completion{});
+    if (has_time && group.window->completion.bound.is_unbounded && !gets_rows_at_end)
+      warn_of_wait(*time,
+                   "group by a bucket of the input's TIME column or of now(); or add TUMBLE(ALL) to say that "
+                   "this is meant");
   }
 
-  void decide(const Node& node, Frame& frame, bool gets_rows_at_end) {
+  // With `may_wait_for_end`, holding the rows until the end of input delays nothing that was asked for
+  // sooner.
+  void decide(const Node& node, Frame& frame, bool may_wait_for_end) {
     if (frame.counts_ids) return;
     const bool has_one_rising_order = frame.orders.size() == 1 && !frame.directions.front().is_descending;
     const MaybeBound order =
@@ -80,20 +103,29 @@ class CompletionFinder {
     const bool is_in_arrival_order = frame.orders.empty() || (order && order->is_exact);
     const bool needs_whole = frame.end == Frame::End::BeforePeers || frame.end == Frame::End::Partition;
     std::optional<Completion> completion = by_keys(node, frame.keys);
-    if (!completion && (gets_rows_at_end || (order && order->is_unbounded))) completion = Completion{};
+    if (!completion && (may_wait_for_end || (order && order->is_unbounded))) completion = Completion{};
     const bool has_later_peers = frame.end == Frame::End::LastPeer && completion &&
                                  (frame.orders.empty() || completion->bound.is_exact);
     if (completion && (needs_whole || has_later_peers || !is_in_arrival_order) &&
         frame.extent != ast::Window::Extent::Range) {
       frame.cross_section = completion;
       if (frame.depth != 0 || frame.gap != 0 || frame.counted) {
-        diagnostics_.error(
-            frame.where,
-            "a cross-section takes no IGNORE NULLS, and no frame that ends before the current row");
-      } else if (completion->bound.is_unbounded && !gets_rows_at_end) {
+        diagnostics_.error(frame.where,
+                           "these rows must be sorted first, and then take no IGNORE NULLS, and no frame "
+                           "that ends before the current row",
+                           "take lag() of the result of a frame that ends at the current row");
+      } else if (completion->bound.is_unbounded && !may_wait_for_end) {
         warn_of_wait(completion->key ? frame.keys[*completion->key] : frame.orders.front(),
                      "compute this before the lead, or in the same SELECT");
       }
+    } else if ((frame.extent == ast::Window::Extent::Range || frame.gap != 0) && order &&
+               !keeps_distances(*order)) {
+      diagnostics_.error(
+          frame.orders.front()->where,
+          fmt::format(
+              "RANGE measures the time at which rows come, and '{}' is not at a fixed distance from that",
+              excerpt(frame.orders.front()->where.text())),
+          "count ROWS, or compute this before the rows wait");
     } else if (needs_whole) {
       diagnostics_.error(frame.where, "this needs all the rows of its partition, and those never end",
                          kCrossSectionHint);
@@ -113,6 +145,10 @@ class CompletionFinder {
         top_n.order.front() == SortOrder{} ? bounds_.on_arrival(node, first) : std::nullopt;
     if (bound && bound->is_exact && top_n.order.size() == 1) return top_n.order.clear();
     if (bound) top_n.completion = {0, *bound};
+    if (bound && bound->is_unbounded && !gets_rows_at_end)
+      diagnostics_.warning(top_n.where,
+                           "these rows have overtaken each other, so all are held until the end of input",
+                           "leave ORDER BY out");
     if (!bound && !top_n.limit && !gets_rows_at_end && !top_n.is_of_groups) {
       diagnostics_.error(top_n.where, "a stream has no end, and so cannot be sorted whole",
                          "order by its time first, add a LIMIT, or sort the results of a GROUP BY");

@@ -48,8 +48,7 @@ Expr bucketed_column(const Expr& value) {
   return is_bucket && value->type == Type::Timestamp ? value->arguments[1] : nullptr;
 }
 
-TimeBounds::TimeBounds(const Plan& plan, const ConstantEvaluator& evaluator,
-                       const std::map<NodeId, Parts>& given)
+TimeBounds::TimeBounds(const Plan& plan, const ConstantEvaluator& evaluator, const Given& given)
     : plan_(plan), evaluator_(evaluator) {
   for (const Node& node : plan.nodes) {
     if (const auto* intake = node.as<DelayIntake>()) intakes_[intake->id] = parts_.size();
@@ -154,8 +153,8 @@ MaybeBound TimeBounds::of_column(const Node& node, const Expr& value, std::size_
   return part ? of_part(parts_[edge.from], edge.picks[*part]) : std::nullopt;
 }
 
-MaybeBound TimeBounds::on_arrival(const Node& node, const Expr& value) const {
-  return of_value(value, [&](const Expr& part) { return of_column(node, part); });
+MaybeBound TimeBounds::on_arrival(const Node& node, const Expr& value, std::size_t input) const {
+  return of_value(value, [&](const Expr& part) { return of_column(node, part, input); });
 }
 
 // Returns the bound of a value of a row that has waited for the completion.

@@ -18,17 +18,22 @@ class TimeBounds {
   /// The bound of each part of a node's rows.
   using Parts = std::vector<MaybeBound>;
 
-  /// `given` has the bounds of external inputs that take their rows from another plan.
-  TimeBounds(const Plan& plan, const ConstantEvaluator& evaluator, const std::map<NodeId, Parts>& given = {});
+  /// The bounds of the external inputs that take their rows from another plan.
+  using Given = std::map<NodeId, Parts>;
+
+  TimeBounds(const Plan& plan, const ConstantEvaluator& evaluator, const Given& given = {});
 
   /// The nodes in the order in which to trace them: each after those that it reads, and a Delay after its
   /// intake unless the two are on a cycle.
   std::vector<NodeId> order() const;
   void trace(NodeId id);
+  void trace_all() {
+    for (const NodeId id : order()) trace(id);
+  }
 
   const Parts& of_rows(NodeId id) const { return parts_[id]; }
-  /// The bound of a value that the node computes from a row as that arrives.
-  MaybeBound on_arrival(const Node& node, const Expr& value) const;
+  /// The bound of a value that the node computes from a row of one input as that arrives.
+  MaybeBound on_arrival(const Node& node, const Expr& value, std::size_t input = 0) const;
 
  private:
   /// Returns the bound of the parts of an expression that an operator supplies, and nullopt for any other.

@@ -79,7 +79,8 @@ class TimeChecker {
         [&](const IntervalJoin& join) { need_time(join.within_at, "WITHIN"); },
         [&](const AsOfJoin& join) {
           if (join.within) need_time(join.within_at, "WITHIN");
-          for (const Expr& time : join.times) check_join_time(node, time);
+          for (const Expr& time : join.has_like_times ? std::vector<Expr>() : join.times)
+            check_join_time(node, time);
           if (join.pair_condition && join.lifetime_of_keys(node.expiry) != join.within)
             diagnostics_.error(
                 node.expiry_at,

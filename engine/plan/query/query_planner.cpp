@@ -181,7 +181,31 @@ NodeId QueryPlanner::add_stages(std::vector<Node> stages, Edge rows, const Locat
     stage.inputs = {rows};
     rows = graph_.edge_from(add_last(std::move(stage), where));
   }
+  if (const auto* top_n = graph_.node(rows.from).as<TopN>();
+      top_n != nullptr && top_n->scope == TopN::Scope::Stream)
+    make_final(rows.from);
   return rows.from;
+}
+
+// Running results cannot be sorted or counted off. Those on the right of a join, or before a window, are
+// inputs to something else, and stay as they are.
+void QueryPlanner::make_final(NodeId top_n) {
+  TopN& own = std::get<TopN>(graph_.node(top_n).operation);
+  std::set<NodeId> seen;
+  for (std::vector<NodeId> pending{graph_.node(top_n).inputs.front().from}; !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    if (id < first_node_ || !seen.insert(id).second) continue;
+    Node& node = graph_.node(id);
+    if (auto* group = std::get_if<Group>(&node.operation)) {
+      own.is_of_groups = true;
+      if (group->window) continue;
+      group->window = {GroupWindow::Kind::Bucket, own.where};
+    }
+    if (auto* over = std::get_if<Over>(&node.operation)) over->is_sorted_later |= !own.order.empty();
+    if (!node.is<Select, Union, Group, Over, TableJoin, Unnest>()) continue;
+    for (const Edge& edge : node.inputs) pending.push_back(edge.from);
+  }
 }
 
 NodeId QueryPlanner::plan(const ast::Select& select, const TableView& table) {

@@ -69,6 +69,8 @@ class QueryPlanner {
   /// Adds the node, and an Unnest after it if its outputs need one.
   NodeId add_last(Node node, const Location& where);
   NodeId add_stages(std::vector<Node> stages, Edge rows, const Location& where);
+  /// Makes the nodes of this statement that lead to a TopN over a stream give final results.
+  void make_final(NodeId top_n);
   ExpressionBinder constants() const { return {scope_, evaluator_}; }
 
   // from_planner.cpp

@@ -152,9 +152,7 @@ class SelectBinder final : public ExpressionBinder {
     std::ranges::move(keys, std::back_inserter(bound_.outputs));
     if (syntax.limit) top_n.limit = amount(*syntax.limit, Type::Long, 0, "LIMIT");
     if (syntax.offset) top_n.offset = amount(*syntax.offset, Type::Long, 0, "OFFSET");
-    top_n.is_of_groups = bound_.is_grouped;
-    if (top_n.scope == TopN::Scope::Stream && bound_.is_grouped && !window)
-      bound_.window = {GroupWindow::Kind::Bucket, syntax.where};
+
     bound_.top_n = std::move(top_n);
   }
 

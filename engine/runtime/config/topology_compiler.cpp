@@ -6,7 +6,10 @@
 #include <fmt/core.h>
 
 #include "base/text.hpp"
+#include "lower/expressions.hpp"
 #include "plan/modules/stream_binder.hpp"
+#include "plan/passes/bound_times.hpp"
+#include "plan/passes/completion.hpp"
 #include "plan/passes/time_check.hpp"
 #include "project/compile.hpp"
 #include "runtime/config/recorded_config.hpp"
@@ -136,13 +139,14 @@ class TopologyCompiler {
     if (times_.contains(project)) return;
     path_.push_back(project);
     plan::TimeFacts brought{topology_.projects[project].settings.executor.clock == ClockKind::Arrival, {}};
+    plan::TimeBounds::Given bounds;
     for (Binding& binding : topology_.bindings) {
       if (binding.subscriber != project) continue;
       refuse_cycle(binding.publisher, binding.where);
       visit(binding.publisher);
       map(binding);
       binding.checks_max_ahead = config_.is_served && !times_.at(binding.publisher).has_source_of_time;
-      bring_times(binding, brought);
+      bring_times(binding, brought, bounds);
     }
     // Another daemon's stream cannot be inspected yet, so its rows are assumed to carry times.
     brought.has_source_of_time |=
@@ -151,7 +155,23 @@ class TopologyCompiler {
         });
     path_.pop_back();
     times_[project] = plan::check_time(topology_.plan(project), std::move(brought), diagnostics_);
+    check_waits(project, bounds);
     topology_.order.push_back(project);
+  }
+
+  void check_waits(ProjectId project, const plan::TimeBounds::Given& brought) {
+    const plan::Plan& plan = topology_.plan(project);
+    if (!topology_.bindings.empty()) {
+      plan::TimeBounds& bounds = bounds_.try_emplace(project, plan, evaluator_, brought).first->second;
+      bounds.trace_all();
+      plan::refuse_early_completions(plan, bounds, diagnostics_);
+    }
+    if (!config_.is_served || running_as(project) != nullptr) return;
+    for (const plan::Node& node : plan.nodes) {
+      if (const std::optional<Location> where = plan::waits_for_end_of_input(node))
+        diagnostics_.warning(*where, "these results come at the end of input, which a daemon never reaches",
+                             "group by a window, such as TUMBLE(1 DAY), or keep running groups");
+    }
   }
 
   void refuse_cycle(ProjectId publisher, const Location& where) const {
@@ -187,7 +207,19 @@ class TopologyCompiler {
     }
   }
 
-  void bring_times(const Binding& binding, plan::TimeFacts& brought) const {
+  // Gives the subscriber's TIME column the bound of the publisher's part that fills it.
+  void bring_bound(const Binding& binding, std::size_t part, plan::TimeBounds::Given& bounds) const {
+    const plan::NodeId stream = topology_.plan(binding.publisher).streams[binding.stream].node;
+    const plan::MaybeBound& published = bounds_.at(binding.publisher).of_rows(stream)[part];
+    if (!published) return;
+    const plan::Plan& subscriber = topology_.plan(binding.subscriber);
+    const plan::Input& input = subscriber.inputs[binding.input];
+    plan::MaybeBound& own = bounds.try_emplace(input.rows, count_parts(subscriber.schema_of(input.stream)))
+                                .first->second[*input.time_column];
+    own = own ? plan::common_bound(*own, *published) : published;
+  }
+
+  void bring_times(const Binding& binding, plan::TimeFacts& brought, plan::TimeBounds::Given& bounds) const {
     const plan::TimeFacts& publisher = times_.at(binding.publisher);
     brought.has_source_of_time |= publisher.has_source_of_time;
     const auto& published =
@@ -197,13 +229,17 @@ class TopologyCompiler {
     const Schema& wanted = subscriber.schema_of(input.stream);
     const std::vector<std::size_t> firsts =
         first_parts(topology_.plan(binding.publisher).schema_of(binding.stream));
-    auto role = brought.roles.try_emplace(input.rows, count_parts(wanted), plan::TimeRole::HoldsTime)
-                    .first->second.begin();
+    std::vector<plan::TimeRole>& roles =
+        brought.roles.try_emplace(input.rows, count_parts(wanted), plan::TimeRole::HoldsTime).first->second;
     const std::vector<plan::Expr>& computed = subscriber.streams[input.stream].computed;
-    for (std::size_t i = 0, stored = 0; i < wanted.size(); ++i) {
-      const auto source = computed.empty() || !computed[i] ? binding.columns.sources[stored++] : std::nullopt;
-      for (std::size_t part = 0; part < wanted[i].type.parts(); ++part, ++role)
-        *role = source ? std::min(*role, published[firsts[*source] + part]) : plan::TimeRole::None;
+    for (std::size_t i = 0, stored = 0, own = 0; i < wanted.size(); ++i) {
+      std::optional<std::size_t> source;
+      if (computed.empty() || !computed[i]) source = binding.columns.sources[stored++];
+      const std::size_t first = firsts.empty() ? 0 : firsts[source.value_or(0)];
+      for (std::size_t part = 0; part < wanted[i].type.parts(); ++part, ++own) {
+        roles[own] = source ? std::min(roles[own], published[first + part]) : plan::TimeRole::None;
+        if (source && own == input.time_column) bring_bound(binding, first + part, bounds);
+      }
     }
   }
 
@@ -216,6 +252,9 @@ class TopologyCompiler {
   std::set<ProjectId> planned_;
   std::vector<ProjectId> path_;
   std::map<ProjectId, plan::TimeFacts> times_;
+  plan::ConstantEvaluator evaluator_ = lower::evaluate_constant;
+  /// Filled only if there are bindings.
+  std::map<ProjectId, plan::TimeBounds> bounds_;
 };
 
 }  // namespace
