@@ -33,6 +33,8 @@ IN_BOTH = [
 ]
 # These need a source whose rows have their time in a column, and end with the input. They get it from KEEPING_TIME.
 NEEDING_TIME = [bucketed, totalled, cross_section, led, limited]
+# These read named streams: DELAY must, and ORDER BY would make the running frames of its own subqueries whole.
+NEEDING_NAMES = [delayed, totalled, limited]
 KEEPING_TIME = [(projected, 1, 1), (framed, 1, 1), (cross_section, 1, 1)]
 FOR_MODEL = [*IN_BOTH, (over_table, 0, 3), (delayed, 1, 1), (ticks, 0, 1)]
 FOR_DUCKDB = [*IN_BOTH, (projected, 1, 12)]
@@ -91,13 +93,16 @@ def random_relation(draft, levels, forms=None):
             sources.append(as_source(draft, groups, common_tables, False))
         elif levels and draft.chance(0.4):
             inner = random_relation(draft, levels - 1, KEEPING_TIME if make in NEEDING_TIME else forms_of_sources)
-            sources.append(as_source(draft, inner, common_tables, make is delayed))
+            sources.append(as_source(draft, inner, common_tables, make in NEEDING_NAMES))
         else:
             sources.append(input_stream(draft, draft.choice("AB")))
     gets_rows_at_end = bool(sources) and all(source.at_end for source in (sources if make is united else sources[:1]))
     # Over such rows, groups and frames are whole, and these two constructs model running ones.
     if gets_rows_at_end and make in (running, framed):
         make = projected
+    # A join refuses such rows on its right side alone.
+    if arity == 2 and sources[1].at_end and not gets_rows_at_end:
+        make = united
     relation = make(draft, *sources)
     relation.at_end |= gets_rows_at_end and make is not delayed
     return replace(relation, weir=f"WITH {', '.join(common_tables)} {relation.weir}") if common_tables else relation
