@@ -23,6 +23,8 @@ constexpr auto kSignatures = std::to_array<std::pair<std::string_view, std::stri
     {"%PDF-", "the file is a PDF document, and not CSV or JSON"},
 });
 
+constexpr std::size_t kTarMagicOffset = 257;
+
 // Leaves out white space and ESC, and the characters that serve as delimiters: SOH, and FS to US.
 bool is_binary_control(char c) { return c == 0 || (c > 1 && c < '\t') || (c > '\r' && c < '\x1B'); }
 
@@ -45,6 +47,9 @@ std::optional<NotText> why_not_text(std::string_view start) {
   for (const auto& [signature, cause] : kSignatures) {
     if (start.starts_with(signature)) return NotText{std::string(cause)};
   }
+  if (start.size() > kTarMagicOffset && start[kTarMagicOffset - 1] == 0 &&
+      start.substr(kTarMagicOffset).starts_with("ustar"))
+    return NotText{"the file is a tar archive, which is binary: unpack it"};
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF")) return utf16_text("");
   if (has_zeros_from(0, start)) return utf16_text("be");
   if (has_zeros_from(1, start)) return utf16_text("le");

@@ -169,6 +169,23 @@ TEST_CASE_FIXTURE(CsvReading, "a time of day takes the row's only date, whatever
   CHECK(rows_of("93000,2024.01.02\n") == expected);
 }
 
+TEST_CASE_FIXTURE(CsvReading, "a date that no name pairs with the time is logged, or asked about") {
+  schema = {{"time", Type::Timestamp}};
+  CHECK(rows_of("day,time\n2024-01-02,09:30\n2024-01-03,09:31\n") ==
+        Lines{"2024-01-02T09:30:00Z", "2024-01-03T09:31:00Z"});
+  CHECK(log.text() == "info: t.csv: the times of day in 'time' take their date from 'day'");
+  for (const std::string name : {"settlement_date", "Expiry Date", "ValueDate", "maturity_date"})
+    CHECK_CONTAINS(error_reading(name + ",time\n2024-01-02,09:30\n"),
+                   "whose date may not be that in '" + name);
+  schema = {{"expiry", Type::Timestamp}, {"expiry_time", Type::Timestamp}};
+  CHECK(rows_of("expiry,expiry_time\n2024-01-02,09:30\n") ==
+        Lines{"2024-01-02T00:00:00Z|2024-01-02T09:30:00Z"});
+  schema = {{"time", Type::Timestamp}};
+  options.is_from_network = true;
+  CHECK_CONTAINS(rows_of("day,time\n2024-01-02,09:30\n").at(0), "whose date may not be that in 'day'");
+  CHECK(rows_of("date,time\n2024-01-02,09:30\n") == Lines{"2024-01-02T09:30:00Z"});
+}
+
 TEST_CASE_FIXTURE(CsvReading, "a zone that the header states is used, or asked about") {
   const auto time_under = [&](const std::string& name) {
     schema = {{name, Type::Timestamp}};
@@ -178,13 +195,23 @@ TEST_CASE_FIXTURE(CsvReading, "a zone that the header states is used, or asked a
   CHECK(time_under("Time (GMT -05:30)") == "17:30");
   CHECK(time_under("Date/Time [America/New_York]") == "16:00");
   CHECK(time_under("Time (ms)") == "12:00");
-  for (const char* name : {"Time (CET)", "time_et", "Time (UTC+5.5)"})
+  CHECK(time_under("Time (UTC\u22125)") == "17:00");
+  CHECK(time_under("Time (London)") == "11:00");
+  CHECK(time_under("Time (NY)") == "16:00");
+  CHECK(time_under("Time (Hong Kong)") == "04:00");
+  CHECK(time_under("est_delivery") == "12:00");
+  for (const char* name : {"Time (CET)", "Time (CET/CEST)", "ET Time", "time_et", "Time (UTC+5.5)"})
     CHECK_CONTAINS(error_of([&] { time_under(name); }), "give the option timezone");
   options.timezone = TimeZone("Europe/Berlin");
   CHECK(time_under("Time (CET)") == "10:00");
+  CHECK(time_under("Time (MEZ/MESZ)") == "10:00");
+  CHECK_CONTAINS(error_of([&] { time_under("Time (EST/EDT)"); }), "calls EST, which is not Europe/Berlin");
   CHECK(time_under("time_utc") == "12:00");
   schema = {{"hour", Type::Timestamp}};
   CHECK(rows_of("Date (UTC+1),hour\n2024-07-02,12:00\n") == Lines{"2024-07-02T11:00:00Z"});
+  options.timezone.reset();
+  schema = {{"delivery_est", Type::Timestamp}};
+  CHECK(rows_of("delivery_est\n2024-07-02\n") == Lines{"2024-07-02T00:00:00Z"});
 }
 
 TEST_CASE_FIXTURE(CsvReading, "a row that waits for its look-ahead is read like one that need not wait") {

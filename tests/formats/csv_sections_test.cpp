@@ -65,6 +65,50 @@ TEST_CASE_FIXTURE(Statement, "the option section takes a title, or a name in a h
   CHECK(read(lines).starts_with("cannot read t.csv: it has no section 'Loans'"));
 }
 
+TEST_CASE_FIXTURE(Statement, "a row of text is no header, with or without the option") {
+  for (const char* section : {"", "symbol"}) {
+    options.section = section;
+    CHECK(read({"symbol,side,size", "A,buy,1", "", "B,sell,pending", "C,buy,3"}) == "A|1 ! C|3");
+    CHECK(read({"symbol,state,size", "A,ok,1", "B,state,x", "C,ok,3"}) == "A|1 ! C|3");
+    CHECK(read({"symbol,side,size", "A,buy,1", "", "B,open,", "C,sell,3"}) == "A|1 B|NULL C|3");
+    CHECK(read({"symbol,kind,size", "A,stock,1", "Bonds,,", "USD,cash,", "C,bill,3"}) ==
+          "A|1 Bonds|NULL USD|NULL C|3");
+    CHECK(read({"Deals,Header,symbol,size", "Deals,Data,A,1", "Deals,Sum,A,", "Deals,Data,B,2"}) ==
+          "A|1 A|NULL B|2");
+    CHECK(read({"symbol,size", "A,1", R"("symbol","size")", "B,2", "Symbol,SIZE", "C,3"}) == "A|1 B|2 C|3");
+  }
+  schema[1].type = Type::String;
+  CHECK(read({"Info,Header,symbol,size", "Info,Data,A,big", "Info,Data,B,small", "Info,Data,C,3"}) ==
+        "A|big B|small C|3");
+}
+
+TEST_CASE_FIXTURE(Statement, "the chosen section ends at any later header") {
+  options.section = "size";
+  for (const char* later :
+       {"size,symbol,size|2,B,2", "Held|name,value,value|B,5,3", "Held|name,units||B,5",
+        "Held|name,units|Stocks|B,5", "|name,units,cost||B,5,3", "Gains 2024 to date|asset,2023,2024|B,5,3",
+        "Futures|day,kind,fee||Notes|none yet", "symbol,code,meaning|B,O,opening"}) {
+    Lines lines{"symbol,size", "A,1", ""};
+    for (const char* c = later; *c != 0; ++c)
+      *c == '|' ? void(lines.emplace_back()) : lines.back().push_back(*c);
+    CAPTURE(later);
+    CHECK(read(lines) == "A|1");
+  }
+}
+
+TEST_CASE("the log says once where a section ends, and how many lines are skipped") {
+  const RowLayout layout(Schema{{"size", Type::Double}});
+  MemoryReader file(
+      "Buys\nsymbol,size\nA,\"1,000\"\nFees\nkind,fee\nwire,2\nBuys\nsymbol,size\nB,\"1,000.5\"\nTax\nyear,"
+      "due\n1,2\n3,4\n",
+      7);
+  MemoryLog log;
+  CsvReader reader(file, "t.csv", layout, std::nullopt, log, {.section = "Buys"});
+  CHECK(read_rows(reader, layout) == Lines{"1000", "1000.5"});
+  CHECK(log.messages() == Lines{"info: t.csv:4: the section 'Buys' ends here; skipped 3 lines",
+                                "info: t.csv:10: the section 'Buys' ends here; skipped 4 lines"});
+}
+
 TEST_CASE_FIXTURE(Statement, "the numbers of other sections are no evidence for the chosen one") {
   schema[1].type = Type::Double;
   options.section = "size";

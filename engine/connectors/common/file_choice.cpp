@@ -14,7 +14,8 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view kUnwrittenCompressions = " .7z .br .bz2 .lz4 .lzma .rar .tar .tgz .xz .zip .zstd ";
+constexpr std::string_view kUnwrittenCompressions =
+    " .7z .br .bz .bz2 .bzip2 .gzip .lz .lz4 .lzma .lzo .rar .snappy .tar .tgz .xz .z .zip .zstd ";
 constexpr std::string_view kUnwrittenFormats =
     " .arrow .avro .db .dbn .duckdb .feather .h5 .hdf5 .htm .html .ipc .mat .npy .npz .ods .orc .parquet "
     ".pdf "

@@ -72,8 +72,8 @@ std::vector<std::string> currencies_of(const Setting& setting) {
 }
 
 std::string section_of(const Setting& setting, const TextOptions& options) {
-  if (options.is_live || options.is_from_network)
-    fail_at(setting.where, "'section' is for a finished file, and not for a followed one or the network");
+  if (options.is_live)
+    fail_at(setting.where, "'section' is for input that has an end, and not for a followed file or a feed");
   if (setting.text.empty() || !options.has_header)
     fail_at(setting.where, "'section' needs the title above a header, or a name in that header");
   return setting.text;

@@ -44,8 +44,8 @@ CsvReader::CsvReader(ByteReader& file, const std::string& name, RowLayout layout
       live_options_(options.is_live ? std::optional(options) : std::nullopt),
       header_(cell_fields(layout_, time_part)),
       search_(header_, options),
-      sections_(buffer(), options),
-      dates_(values(), options),
+      sections_(buffer(), options, log),
+      dates_(values(), options, name, log),
       default_row_(layout_.size()) {
   layout_.write_defaults(default_row_.data());
 }
@@ -91,9 +91,8 @@ bool CsvReader::take_header() {
   }
   if (header->cells.empty())
     buffer().fail(scanner_->position().line, "a quote in the header is never closed");
-  header_line_ = header->raw;
   header_width_ = header->cells.size();
-  if (!is_live() && !is_from_network()) sections_.start(*header, scanner_->position().line);
+  sections_.start(*header, scanner_->position().line);
   std::vector<std::string> names;
   for (const CsvCell& cell : header->cells) names.emplace_back(cell.text);
   dates_.start(std::move(names));
@@ -148,7 +147,7 @@ void CsvReader::choose_cells(std::span<const CellChoice> choices) {
     reads_only_bytes_ &= column.type.is_bytes() || column.type == Type::Tuple;
     mappings_.push_back(std::move(mapping));
   }
-  expect_plain_lines();
+  if (!sections_.needs_first_row()) expect_plain_lines();
 }
 
 void CsvReader::expect_plain_lines() {
@@ -175,7 +174,12 @@ CsvReader::CellMapping CsvReader::mapping_of(const Column& column, std::span<con
 
 const std::byte* CsvReader::read_row(Arena& arena) {
   if (!has_started_ && !start_table()) return nullptr;
+  bool lacks_first_row = sections_.needs_first_row();
   while (const CsvRecord* record = sections_.next(*scanner_)) {
+    if (lacks_first_row && !sections_.needs_first_row()) [[unlikely]] {
+      lacks_first_row = false;
+      expect_plain_lines();
+    }
     start_row({scanner_->position()}, record->raw);
     if (record->cells.empty()) [[unlikely]]
       return stray_quote_row(arena);
@@ -219,8 +223,7 @@ void CsvReader::learn_from(const CsvRecord& record) {
 bool CsvReader::is_no_row(const CsvRecord& record) const {
   const auto is_quoted_nothing = [](const CsvCell& cell) { return cell.text.empty() && !cell.is_blank(); };
   if (!reads_only_bytes_ && std::ranges::all_of(record.cells, is_quoted_nothing)) return true;
-  return !faults().empty() && record.raw.substr(record.raw.starts_with(kByteOrderMark) ? kByteOrderMark.size()
-                                                                                       : 0) == header_line_;
+  return !faults().empty() && has_header_ && sections_.repeats_header(record);
 }
 
 inline void CsvReader::read(const CellMapping& mapping, Cells cells, std::byte* row, Arena& arena) {

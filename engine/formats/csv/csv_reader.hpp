@@ -81,7 +81,6 @@ class CsvReader final : public RowReader {
   /// commas, and each is checked for signs of another delimiter.
   bool assumes_commas_ = false;
 
-  std::string header_line_;
   std::size_t header_width_ = 0;
   /// How many cells a row needs in order to reach all the columns in use.
   std::size_t min_width_ = 0;

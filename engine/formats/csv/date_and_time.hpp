@@ -6,17 +6,20 @@
 #include <string>
 #include <vector>
 
+#include "base/log.hpp"
 #include "formats/csv/csv_header.hpp"
 #include "formats/value_reader.hpp"
 
 namespace weir {
 
-/// The date is in the cell that the header pairs with the time by name, or else in the row's only date.
+/// The date is in the cell that the header pairs with the time by name, or else in the row's only date. That
+/// one may be another day's, so it is logged, and is ambiguous if its name says so or no one would see the
+/// log.
 class DateJoiner {
  public:
   using Cells = std::span<const CsvCell>;
 
-  DateJoiner(ValueReader& values, const TextOptions& options);
+  DateJoiner(ValueReader& values, const TextOptions& options, std::string file, Log& log);
 
   /// Takes the names of the file's cells.
   void start(std::vector<std::string> names);
@@ -36,11 +39,17 @@ class DateJoiner {
     std::string name;
     std::optional<StatedZone> zone = {};
     bool is_called_time = false;
+    /// The word of the name that marks a day other than the row's own, such as `settle`.
+    std::string_view qualifier = {};
+    bool has_logged_date = false;
   };
 
   void add_date_cell(std::size_t cell);
 
   ValueReader& values_;
+  std::string file_;
+  Log& log_;
+  bool is_from_network_;
   std::size_t time_digits_;
   bool has_format_without_date_;
   std::vector<CellInfo> cells_;

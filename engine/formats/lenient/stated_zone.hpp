@@ -18,6 +18,9 @@ struct StatedZone {
   std::optional<TimeZone> zone = {};
   /// What must be added to a time of `zone` to give the stated one, as for UTC+8.
   Nanos offset = 0;
+  /// For an abbreviation, the first letter of the zone's own. It is 0 if any zone will do: a word in lower
+  /// case, such as `est`, may be no zone at all.
+  char initial = 0;
 };
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 #include "formats/lenient/time_sniffer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <utility>
 
@@ -29,6 +30,20 @@ constexpr auto kZoneHint = R"(give the option timezone, as in timezone = "Americ
 bool is_number(std::string_view text) {
   take_sign(text);
   return ExactAmount::parse(text).has_value();
+}
+
+bool is_date_alone(std::string_view text) {
+  return text.size() <= std::string_view("02-Jan-2024").size() && text.find(':') == std::string_view::npos &&
+         LenientTime::parse(text, DayOrder::Unknown);
+}
+
+// Whether the zone's abbreviation, in winter or in summer, starts with this letter or is only a number.
+bool may_have_initial(const TimeZone& zone, char initial) {
+  constexpr Nanos kJanuary2020 = 1'577'836'800 * kSecond;
+  return std::ranges::any_of(std::array{kJanuary2020, kJanuary2020 + 182 * kDay}, [&](Nanos time) {
+    const std::string own = abbreviation_at(time, zone);
+    return is_digit(own.back()) || own.front() == initial;
+  });
 }
 
 // Converts a spreadsheet's serial number, rounded to the millisecond, as a spreadsheet holds no finer time.
@@ -67,11 +82,20 @@ TimeSniffer::TimeSniffer(const TextOptions& options)
 LenientResult<Nanos> TimeSniffer::read(std::string_view text, const Column& column) {
   ColumnHistory& history = histories_[&column];
   LenientResult<Nanos> result = read_any(text, column, history);
+  // A date alone raises no question about the header's zone.
+  if (result.ambiguity && history.zone && !history.zone->zone && is_date_alone(text)) {
+    std::optional<StatedZone> stated = std::exchange(history.zone, {});
+    result = read_any(text, column, history);
+    history.zone = std::move(stated);
+  }
   if (result.value && keeps_history_ && !is_looking_ahead_) history.latest = *result.value;
   return result;
 }
 
 void TimeSniffer::state_zone(const Column& column, StatedZone zone) {
+  if (const auto& known = histories_[&column].zone; known && known->text == zone.text) return;
+  if (!zone.zone && has_zone_ && (zone.initial == 0 || may_have_initial(zone_, zone.initial)))
+    zone.zone = zone_;
   has_options_ |= !zone.zone || zone.zone->name() != "UTC" || zone.offset != 0;
   histories_[&column].zone = std::move(zone);
 }
@@ -104,7 +128,9 @@ LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, const Colum
   if (epoch && *epoch >= kMinUnambiguousEpoch &&
       (explicit_format_.numbers != Numbers::Formatted || text.size() > 10))
     return {epoch};
-  if (explicit_format_.numbers == Numbers::Formatted) return {};
+  if (explicit_format_.numbers == Numbers::Formatted &&
+      !(explicit_format_.is_time_of_day && text.size() == 8 && is_date_alone(text)))
+    return {};
   if (explicit_format_.numbers == Numbers::SpreadsheetDays) {
     const auto time = spreadsheet_time(text);
     return time ? in_column_zone(*time, history) : LenientResult<Nanos>{};
@@ -177,10 +203,10 @@ LenientResult<Nanos> TimeSniffer::read_abbreviated(const LenientTime& time,
 LenientResult<Nanos> TimeSniffer::in_column_zone(Int128 wall_time, const ColumnHistory& history) const {
   const std::optional<StatedZone>& stated = history.zone;
   if (stated && stated->zone) return in_zone(wall_time - stated->offset, *stated->zone, history);
-  if (!stated || has_zone_) return in_zone(wall_time, zone_, history);
+  if (!stated) return in_zone(wall_time, zone_, history);
   return {{},
-          Ambiguity{fmt::format("whose zone the header calls {}, which is not a zone's full name",
-                                excerpt(stated->text)),
+          Ambiguity{fmt::format("whose zone the header calls {}, which is not {}", excerpt(stated->text),
+                                has_zone_ ? zone_.name() : "a zone's full name"),
                     kZoneHint}};
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/io/text_decoding.hpp"
+#include "base/null_log.hpp"
 #include "formats/csv/csv_scanner.hpp"
 #include "formats/csv/csv_sections.hpp"
 #include "formats/json/json_messages.hpp"
@@ -64,12 +65,12 @@ char find_table(LineBuffer& buffer, CsvSections& sections, TextOptions& options,
 }
 
 OtherLines scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
-  CsvSections sections(buffer, options);
+  NullLog log;
+  CsvSections sections(buffer, options, log);
   CsvScanner scanner(buffer, find_table(buffer, sections, options, row), options.has_formula_guards);
   const CsvRecord* first = next_of(scanner, buffer);
   if (first == nullptr) return {};
   check_encoding(first->raw, scanner.position().line, buffer);
-  const std::string header = options.has_header ? std::string(first->raw) : "";
   FooterFilter rows(columns_of(*first, options.has_header, row));
   options.has_header ? sections.start(*first, scanner.position().line)
                      : rows.add(first->cells, {buffer.name(), scanner.position().line});
@@ -84,7 +85,7 @@ OtherLines scan_csv(LineBuffer& buffer, TextOptions& options, TypeGuess& row) {
     if (kind == Kind::Found) return {rows.finish(), line, std::move(hint)};
     if (kind == Kind::NeedsBytes) {
       buffer.fill();
-    } else if (record->raw != header) {
+    } else if (!sections.repeats_header(*record)) {
       check_encoding(record->raw, line, buffer);
       rows.add(record->cells, {buffer.name(), line});
     }

@@ -49,6 +49,13 @@ std::vector<std::uint64_t> FooterFilter::finish() {
 }
 
 bool FooterFilter::has_gap(std::span<const CsvCell> cells) const {
+  // A line that is mostly filled is a row if it starts with a value, or lacks only its last cells.
+  const std::size_t filled = std::ranges::count_if(cells, is_filled);
+  const std::string_view first = cells.front().text;
+  if (filled * 2 > columns_.size() &&
+      (std::ranges::all_of(cells.first(filled), is_filled) ||
+       (!first.empty() && is_digit(first.front()) && columns_.front()->fits(first))))
+    return false;
   for (std::size_t i = 0; i < columns_.size(); ++i) {
     if (is_always_filled_[i] && (i >= cells.size() || !is_filled(cells[i]))) return true;
   }

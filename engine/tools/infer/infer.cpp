@@ -16,6 +16,7 @@
 #include "connectors/file_connectors.hpp"
 #include "connectors/formats/text_formats.hpp"
 #include "formats/column_names.hpp"
+#include "formats/lenient/explicit_time_format.hpp"
 #include "formats/utf8.hpp"
 #include "formats/value/value_text.hpp"
 #include "tools/field_text.hpp"
@@ -162,13 +163,13 @@ const Column* choose_time(Trial& trial, const Schema& schema,
   const Column* best = trial.time_column();
   const auto clock = std::ranges::find_if(schema, [&](const Field& field) {
     const TypeGuess& guess = *guesses.at(field.name);
-    return guess.has_times_of_day() ||
+    return guess.has_times_of_day() || guess.may_count_from_midnight() ||
            (field.type != Type::Timestamp && guess.has_times() && !is_name_of_date(field.name));
   });
   if (best == nullptr || clock == schema.end()) return best;
   for (const Field& field : schema) {
     const TypeGuess& guess = *guesses.at(field.name);
-    if (guess.has_dates() && !guess.has_times_of_day()) trial.rule_out_as_time(field.name);
+    if (guess.has_dates()) trial.rule_out_as_time(field.name);
   }
   if (trial.time_column() == nullptr)
     notes.push_back(fmt::format(
@@ -217,7 +218,8 @@ InferredStream infer_stream(const Settings& keys, FileSystem& files) {
   const bool was_told_of_no_header = !text.options.has_header;
   for (Input& input : inputs)
     input.other_lines = scan_file(*input.open(files), input.name, kind_of(*input.choice.format), text, row);
-  if (kind_of(*list.formats().front()) == TextKind::Csv) row.join_dates();
+  if (kind_of(*list.formats().front()) == TextKind::Csv)
+    row.join_dates(ExplicitTimeFormat(text.options.time_format).is_time_of_day);
 
   while (true) {
     std::map<std::string, TypeGuess*> guesses;

@@ -1,6 +1,7 @@
 #include "tools/infer/type_guess.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include <fmt/core.h>
@@ -31,6 +32,12 @@ bool is_name_of_time(const std::string& name) {
   }
   return loose == "t" || loose == "e" || loose == "ts" || loose.ends_with("time") ||
          name.starts_with("ts_") || name.ends_with("_ts") || name.ends_with("_at");
+}
+
+bool is_name_of_duration(const std::string& name) {
+  const std::string loose = loose_name(name);
+  return std::ranges::any_of(std::array{"duration", "elapsed", "latency", "length", "spent", "took"},
+                             [&](const char* word) { return loose.find(word) != std::string::npos; });
 }
 
 // A value with a leading zero, such as a postal code, would lose that zero as a number.
@@ -89,7 +96,9 @@ TypeGuess::Possible TypeGuess::narrowed(std::string_view text) const {
   may_be.boolean =
       may_be.boolean && (equal_ignoring_case(text, "true") || equal_ignoring_case(text, "false"));
   may_be.time_of_day = may_be.time_of_day && is_clock_reading(text);
-  may_be.compact_time_of_day &= has_name_of_time_ && text.size() == 6 && std::ranges::all_of(text, is_digit);
+  may_be.compact_time_of_day = may_be.compact_time_of_day && text.size() == 6 &&
+                               std::ranges::all_of(text, is_digit) &&
+                               (has_name_of_time_ || (text < "24" && text[2] < '6' && text[4] < '6'));
   if (may_be.number) narrow_to_number(text, may_be);
   if (may_be.time) narrow_to_time(text, may_be);
   return may_be;
@@ -122,21 +131,43 @@ void TypeGuess::narrow_to_time(std::string_view text, Possible& may_be) const {
 
 bool TypeGuess::has_times_of_day() const {
   return has_values_ && misfits_ == 0 &&
-         (may_be_.time_of_day || (may_be_.compact_time_of_day && !is_name_of_date(name_)));
+         (may_be_.time_of_day || (may_be_.compact_time_of_day && is_compact_time_)) &&
+         !is_name_of_duration(name_);
+}
+
+bool TypeGuess::may_count_from_midnight() const {
+  constexpr std::string_view kUnits =
+      " hhmm hhmmss hour micros microseconds millis milliseconds minute ms msec nanos nanoseconds ns sec "
+      "second seconds secs tod ";
+  const std::string loose = loose_name(name_);
+  return has_values_ &&
+         (loose.ends_with("midnight") ||
+          kUnits.find(" " + loose.substr(0, loose.find("ofday")) + " ") != std::string_view::npos);
 }
 
 // Among several times of day, those not named for a time are more likely durations.
-void TypeGuess::join_dates() {
+void TypeGuess::join_dates(bool has_clock_format) {
+  const auto may_be_date = [](const TypeGuess& guess) {
+    return guess.has_values_ && guess.misfits_ == 0 && guess.may_be_.time && guess.may_be_.date &&
+           !guess.may_be_.compact_time_of_day;
+  };
+  const bool has_date = std::ranges::any_of(members_, may_be_date);
+  for (TypeGuess& guess : members_) {
+    if (!has_date || !guess.has_values_ || guess.misfits_ != 0 || !guess.may_be_.compact_time_of_day ||
+        guess.has_name_of_time_)
+      continue;
+    (has_clock_format ? guess.is_compact_time_ : guess.may_be_compact_time_) = true;
+  }
   if (std::ranges::none_of(members_, &TypeGuess::has_times_of_day)) return;
   if (std::ranges::none_of(members_, &TypeGuess::has_dates)) {
     for (TypeGuess& guess : members_) guess.is_wanted_as_date_ = guess.may_be_.date;
   }
   const auto date = std::ranges::find_if(members_, &TypeGuess::has_dates);
+  if (date == members_.end()) return;
   const bool is_alone = std::ranges::count_if(members_, &TypeGuess::has_times_of_day) == 1;
   for (TypeGuess& guess : members_) {
-    if (date != members_.end() && &guess != &*date && guess.has_times_of_day() && !guess.has_date_beside_ &&
-        (is_alone || guess.has_name_of_time_))
-      guess.is_joined_ = true;
+    if (guess.has_times_of_day() && !guess.has_date_beside_ && (is_alone || guess.has_name_of_time_))
+      guess.joined_date_ = member_names()[std::distance(members_.begin(), date)];
   }
 }
 
@@ -187,7 +218,7 @@ std::vector<TypeGuess*> TypeGuess::members_for(const std::vector<std::string>& n
 std::vector<Type> TypeGuess::scalar_types() const {
   if (!has_values_ || misfits_ != 0) return {Type::String};
   std::vector<Type> types;
-  if (has_times() || ((has_date_beside_ || is_joined_) && has_times_of_day()))
+  if (has_times() || ((has_date_beside_ || !joined_date_.empty()) && has_times_of_day()))
     types.emplace_back(Type::Timestamp);
   if (may_be_.time_of_day) types.emplace_back(Type::Interval);
   if (may_be_.boolean) types.emplace_back(Type::Bool);
@@ -247,9 +278,13 @@ void TypeGuess::add_notes(const std::string& path, std::vector<std::string>& not
   if (shapes_ == kScalar && (has_few_misfits || (!advice_.empty() && !is_widened()))) {
     notes.push_back(fmt::format("'{}' is {}, as {}", excerpt(path), scalar_types()[types_ruled_out_].name(),
                                 has_few_misfits ? first_misfit_ : advice_));
-  } else if (is_joined_ && !has_name_of_time_) {
+  } else if (!joined_date_.empty()) {
     notes.push_back(fmt::format(
-        "'{}' is taken for a time of day, on the date in its row; if it is a duration, make it an interval",
+        "'{}' is taken for a time of day, on the date in '{}'; if it is a duration, make it an interval",
+        excerpt(path), excerpt(joined_date_)));
+  } else if (may_be_compact_time_) {
+    notes.push_back(fmt::format(
+        R"('{}' may be a time of day; to join it with its date, give the option time_format = "%H%M%S")",
         excerpt(path)));
   }
   if (element_) element_->add_notes(path + "[]", notes);

@@ -4,6 +4,7 @@
 #include <list>
 #include <map>
 
+#include "formats/column_names.hpp"
 #include "formats/json/json_parser.hpp"
 #include "formats/lenient/time_sniffer.hpp"
 
@@ -32,11 +33,13 @@ class TypeGuess {
     return has_values_ && misfits_ == 0 && may_be_.time &&
            (is_called_time() || is_wanted_as_date_ || !may_be_.number);
   }
-  bool has_dates() const { return has_times() && may_be_.date; }
+  bool has_dates() const { return has_times() && may_be_.date && !has_times_of_day(); }
   bool has_times_of_day() const;
+  /// Whether the column has values, and a name like `ms_of_day` or `seconds`.
+  bool may_count_from_midnight() const;
   /// Lets the members that have times of day be timestamps, where the reader will find a date for them. Call
-  /// it once all values are added.
-  void join_dates();
+  /// it once all values are added. `has_clock_format` says that `time_format` has only a time of day.
+  void join_dates(bool has_clock_format);
   /// Returns a guess for each name in a file's header, where an empty name means an unnamed column. A column
   /// that an earlier file also had keeps its guess.
   std::vector<TypeGuess*> members_for(const std::vector<std::string>& names);
@@ -100,8 +103,12 @@ class TypeGuess {
   bool has_values_ = false;
   bool needs_values_ = false;
   bool has_date_beside_ = false;
-  /// Whether a date is joined with this column's time of day, though their names do not pair them.
-  bool is_joined_ = false;
+  /// The date that is joined with this column's time of day, though their names do not pair them.
+  std::string joined_date_;
+  /// Whether six digits are a time of day, by the column's name or by `time_format`.
+  bool is_compact_time_ = has_name_of_time_ && !is_name_of_date(name_);
+  /// Set if six digits beside a date could be a time of day, but may as well be a code.
+  bool may_be_compact_time_ = false;
   /// Whether numbers like 20240102 are dates whatever the column is called, as a time of day needs one.
   bool is_wanted_as_date_ = false;
   /// What the values could be, apart from the misfits: those that would leave nothing but a string.
