@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include "base/null_log.hpp"
+#include "project/admission.hpp"
 #include "project/operator_graph.hpp"
 
 namespace weir {
@@ -14,6 +15,22 @@ namespace {
 std::unique_ptr<ir::Backend> quiet_backend(ir::BackendKind kind, const KernelContext& context) {
   static NullLog log;
   return ir::make_backend(kind, &context, log);
+}
+
+// Returns 0 unless the TIME is computed. Columns count by their names, as they may move.
+std::uint64_t computed_time_fingerprint(const plan::Plan& plan, const plan::Input& input) {
+  const std::vector<plan::Expr>& computed = plan.streams[input.stream].computed;
+  if (!input.time_column || computed.empty()) return 0;
+  std::size_t column = computed.size() - 1;
+  while (count_parts(plan.schema_of(input.stream), column) > *input.time_column) --column;
+  if (!computed[column]) return 0;
+  const Schema stored = plan.stored_schema_of(input.stream);
+  const auto by_name = [&](const plan::Expr& part) {
+    return part->kind == plan::Expression::Kind::Input
+               ? plan::literal({}, part->type, stored[part->index].name)
+               : nullptr;
+  };
+  return plan::rewritten(computed[column], by_name)->fingerprint;
 }
 
 }  // namespace
@@ -66,6 +83,18 @@ std::optional<Nanos> RowPreview::time_of(const std::byte* row) {
   const bool lacks_only_clock = rejection != nullptr && rejection->code == RejectCode::Null &&
                                 time == kNoTime && computed_->reads_clock();
   return rejection == nullptr || lacks_only_clock ? std::optional(time) : std::nullopt;
+}
+
+std::set<std::string> retimed_inputs(const plan::Plan& before, const plan::Plan& after) {
+  std::set<std::string> paths;
+  for (const plan::Input& input : after.inputs) {
+    const std::string& path = after.streams[input.stream].path;
+    const std::optional<plan::InputId> old = find_input(before, path);
+    if (old &&
+        computed_time_fingerprint(before, before.inputs[*old]) != computed_time_fingerprint(after, input))
+      paths.insert(path);
+  }
+  return paths;
 }
 
 }  // namespace weir

@@ -3,6 +3,8 @@
 
 #include <memory>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "lower/computed_columns.hpp"
 #include "plan/plan.hpp"
@@ -66,5 +68,9 @@ class RowPreview {
   plan::InputId input_ = 0;
   std::unique_ptr<ComputedInput> computed_;
 };
+
+/// Returns the paths of the inputs whose TIME either plan computes, and the other plan finds in another way.
+/// The same stored rows may then get other times.
+std::set<std::string> retimed_inputs(const plan::Plan& before, const plan::Plan& after);
 
 }  // namespace weir

@@ -23,3 +23,13 @@ class ComputedInputs(ClusterCase):
             daemon.post("p/Fills", fills(second))
             expected = [{"symbol": symbol, "time": f"2025-03-03T00:00:0{second}Z", "total": total} for symbol in SYMBOLS]
             self.assertCountEqual(take(totals, len(SYMBOLS)), expected)
+
+    def test_new_code_cannot_give_rows_another_time(self):
+        self.start_nats()
+        daemon = self.member("a", SQL)
+        totals = daemon.subscribe("p/Totals")
+        daemon.post("p/Fills", fills(1))
+        take(totals, len(SYMBOLS))
+        daemon.stop()
+        config = self.member_config("a", SQL.replace("03-03", "03-04"))
+        self.assertIn("another TIME for the earlier rows of Fills", self.weir("serve", config, status=2))

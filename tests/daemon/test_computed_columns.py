@@ -21,9 +21,9 @@ def at(second, total, day=3):
 
 
 class ComputedColumns(Case):
-    def deploy(self, daemon, sql, *flags):
+    def deploy(self, daemon, sql, *flags, status=0):
         self.write("new.sql", sql)
-        return self.weir("deploy", f"{daemon.uri}/p", "new.sql", *flags)
+        return self.weir("deploy", f"{daemon.uri}/p", "new.sql", *flags, status=status)
 
     def test_a_post_is_told_why_a_row_is_rejected_and_may_be_sorted(self):
         daemon = self.serve(SQL)
@@ -59,15 +59,28 @@ class ComputedColumns(Case):
         totals = daemon.subscribe("p/O")
         daemon.post("p/T", rows((3, 9)))
         self.assertEqual(take(totals, 1), [at(3, 62)])
-        self.assertIn("O is rebuilt", self.deploy(daemon, changed, "--param", "day=2025-03-04"))
         daemon.kill()
         daemon = daemon.again()
         totals = daemon.subscribe("p/O")
         daemon.post("p/T", rows((4, 0)))
-        self.assertEqual(take(totals, 1), [at(4, 63, day=4)])
-        self.deploy(daemon, changed, "--param", "day=2025-03-05", "--no-rebuild")
-        daemon.post("p/T", rows((1, 6)))
-        self.assertEqual(take(totals, 1), [at(1, 7, day=5)])
+        self.assertEqual(take(totals, 1), [at(4, 63)])
+        moved = changed.replace("s long, qty long", "qty long, s long")
+        self.assertIn("O is rebuilt", self.deploy(daemon, moved))
+
+    def test_a_rebuild_gives_no_row_another_time(self):
+        daemon = self.serve(SQL, storage="")
+        totals = daemon.subscribe("p/O")
+        daemon.post("p/T", rows((50, 1)))
+        refusal = "earlier rows of T ran with another expression or parameter for their TIME(?s:.*)--accept-short-history"
+        self.assertRegex(self.deploy(daemon, SQL, "--param", "day=2025-03-04", status=2), refusal)
+        self.assertRegex(self.deploy(daemon, SQL.replace("1 SECOND", "1 MINUTE"), status=2), refusal)
+        self.deploy(daemon, SQL, "--param", "day=2025-03-04", "--no-rebuild")
+        daemon.post("p/T", rows((1, 50)))
+        changed = SQL.replace("sum(lots)", "sum(2 * lots)")
+        self.assertRegex(self.deploy(daemon, changed, status=2), refusal)
+        self.assertIn("O is rebuilt", self.deploy(daemon, changed, "--accept-short-history"))
+        daemon.post("p/T", rows((2, 100)))
+        self.assertEqual(take(totals, 3), [at(50, 100), at(1, 2, day=4), at(2, 6, day=4)])
 
     def test_a_warm_up_ends_at_its_computed_time(self):
         self.write("old.csv", rows((1, 1), (5, 10)))

@@ -12,6 +12,7 @@
 #include "formats/value/value_text.hpp"
 #include "plan/passes/history_needed.hpp"
 #include "plan/passes/plan_diff.hpp"
+#include "project/computed_input.hpp"
 #include "runtime/durability/rebuild.hpp"
 
 namespace weir::cluster {
@@ -75,6 +76,13 @@ CodeChange::CodeChange(const PartitionedProject& project, std::size_t partition,
                        log}
              .compile(found.code);
   check_partitioning();
+  // The input stream does not record which code ran a row, so any later rebuild would give it the new time.
+  if (const auto inputs = retimed_inputs(*old_.plan, project.plan()); !inputs.empty()) {
+    fail_at(
+        project.compiled.settings.partitioning->where,
+        fmt::format("the new code would compute another TIME for the earlier rows of {}", *inputs.begin()),
+        "keep its expression and parameters as they were, or give [cluster] another name to start anew");
+  }
   is_short_ = !check_history(TableDiff(*old_.plan, project.plan(), project.drops));
 }
 

@@ -65,6 +65,13 @@ void Rebuild::catch_up(const ReplayWatch& watch) {
 }
 
 void Rebuild::check_columns() {
+  // Any input's times move the clock, so they matter also to the nodes that it does not feed.
+  for (const std::string& path : replayer_->inputs_left_out()) {
+    fall_short(
+        fmt::format("earlier rows of {} ran with another expression or parameter for their TIME, and must "
+                    "keep their times, so only the rows since that change can be used",
+                    path));
+  }
   const plan::Plan& plan = *next_.plan;
   for (const auto& [path, columns] : replayer_->lacking_columns()) {
     const plan::InputId input = *find_input(plan, path);

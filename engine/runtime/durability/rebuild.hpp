@@ -19,7 +19,8 @@ class Rebuild {
   bool is_short() const { return is_short_; }
   /// Runs the journal until little of it is left.
   void catch_up(const ReplayWatch& watch);
-  /// Warns of the columns that the rows so far have lacked, or falls short if one cannot be left out.
+  /// Warns of the columns that the rows so far have lacked, or falls short if one cannot be left out, or if
+  /// their TIME was computed in another way.
   void check_columns();
   /// Runs the rest. All the input steps of `project` must be committed, except for running its waiting rows.
   const Executor& finish(const Executor& project);

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include "project/computed_input.hpp"
 #include "project/state_migration.hpp"
 #include "runtime/durability/run_event.hpp"
 
@@ -72,6 +73,8 @@ CompiledProject Replayer::compiled(const std::string& code) const {
 }
 
 void Replayer::replace_code(const CompiledProject& recorded) {
+  if (options_.keeps_recorded_timing)
+    retimed_inputs_ = retimed_inputs(*recorded.plan, *options_.replacement->plan);
   CompiledProject next = project_.plan == options_.replacement->plan ? project_ : *options_.replacement;
   if (next.settings.executor.take_timing_of(recorded.settings.executor) || project_.plan != next.plan)
     switch_code(std::move(next), {.code = {}, .drops = {std::string(kDropAnything)}});
@@ -157,6 +160,10 @@ void Replayer::end(bool is_end_of_input) {
 
 std::size_t Replayer::run_rows(const journal::RowEvent& event, std::size_t max_rows) {
   Entry& entry = sources_.at(event.source_number);
+  if (retimed_inputs_.contains(entry.source.input)) {
+    inputs_left_out_.insert(entry.source.input);
+    return 1;
+  }
   if (!entry.admission) {
     // The input can be missing only if replacement code is running.
     const std::optional<plan::InputId> input = find_input(*project_.plan, entry.source.input);

@@ -28,7 +28,7 @@ class Replayer {
     /// If set, this code runs instead of all the recorded code.
     std::optional<CompiledProject> replacement = {};
     /// Whether the replacement orders and admits rows as the recorded code did, so that its clock keeps step
-    /// with the project's.
+    /// with the project's. It then leaves out the rows for which it would compute another TIME.
     bool keeps_recorded_timing = false;
     /// Already compiled code. It is used instead of compiling, if it equals the recorded code.
     std::optional<CompiledProject> expected = {};
@@ -61,6 +61,8 @@ class Replayer {
   const CompiledProject& project() const { return project_; }
   /// The columns of the code's inputs that replayed rows have lacked, by the input's path.
   const std::map<std::string, std::set<std::string>>& lacking_columns() const { return lacking_columns_; }
+  /// The inputs of which rows have been left out under `keeps_recorded_timing`.
+  const std::set<std::string>& inputs_left_out() const { return inputs_left_out_; }
   /// The latest frame that has been read, during an input step.
   const journal::FrameReader::Frame& frame() const { return frames_.back(); }
   /// Whether the project had finished its files and gone live by the latest input step.
@@ -98,6 +100,9 @@ class Replayer {
   std::shared_ptr<detail::ExecutorSession> session_;
   std::map<std::uint64_t, Entry> sources_;
   std::set<std::string> missing_inputs_;
+  /// The inputs whose TIME the replacement computes otherwise than the code that is recorded at this point.
+  std::set<std::string> retimed_inputs_;
+  std::set<std::string> inputs_left_out_;
   std::map<std::string, std::set<std::string>> lacking_columns_;
   journal::Position end_{UINT64_MAX, 0};
   std::vector<InputRow> rows_;
