@@ -82,11 +82,13 @@ Expr call(const Location& where, Function function, Type result, std::vector<Exp
 }
 
 Expr supplied(const Location& where, Kind kind, std::size_t index, const Field& field) {
+  const TimeKind time_kind = field.lineage ? field.lineage->time_kind : TimeKind::Instant;
   return make({.kind = kind,
                .type = field.type,
                .where = where,
                .index = index,
                .may_be_null = !field.not_null,
+               .time_kind = field.type == Type::Timestamp ? time_kind : TimeKind::Unknown,
                .declared_at = field.where});
 }
 

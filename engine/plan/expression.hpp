@@ -24,10 +24,6 @@ namespace weir::plan {
 struct Expression;
 using Expr = std::shared_ptr<const Expression>;
 
-/// Whether a timestamp stands for what some zone's clocks show, or for an instant. A Date is a wall time that
-/// is written without its time of day. A timestamp that is computed from several has the last of their kinds.
-enum class TimeKind : std::uint8_t { Date, WallTime, Instant, Unknown };
-
 /// An expression is immutable, and may be shared by several others.
 struct Expression {
   /// These numbers go into the fingerprints of saved state, so add new values at the end.

@@ -7,6 +7,7 @@
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
 #include "plan/expressions/conversions.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "schema/rejection.hpp"
 
 namespace weir::plan {
@@ -126,7 +127,8 @@ void set_outputs(Node& node, const std::vector<NamedExpr>& outputs, const Locati
   node.schema.clear();
   node.outputs.clear();
   for (const auto& [name, value] : outputs) {
-    node.schema.push_back({.name = name, .type = value->type, .where = declaration_of(value)});
+    node.schema.push_back(
+        filled_with({value}, {.name = name, .type = value->type, .where = declaration_of(value)}));
     node.outputs.push_back(value);
   }
   check_size(node.schema, where);

@@ -14,8 +14,6 @@
 namespace weir::syntax {
 namespace {
 
-constexpr std::size_t kDateLength = std::string_view("yyyy-mm-dd").size();
-
 ast::Expression months(const Location& where, std::int64_t count) {
   return {.kind = ast::Expression::Kind::Operator,
           .where = where,

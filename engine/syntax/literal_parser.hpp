@@ -7,6 +7,7 @@ namespace weir::syntax {
 
 /// The `name` of a literal that shows a date or a time of day, and no offset from UTC.
 constexpr std::string_view kWallTimeLiteral = "wall time";
+constexpr std::size_t kDateLength = std::string_view("yyyy-mm-dd").size();
 
 /// Parses a literal of any type, if one is next. A number includes its minus sign and its unit.
 std::optional<ast::Expression> parse_literal(TokenStream& tokens);

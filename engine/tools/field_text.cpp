@@ -84,7 +84,8 @@ std::string field_text(const Field& field) {
 }
 
 std::string origin_text(const Field& field) {
-  if (!field.lineage) return field.where.file ? "from " + field.where.file_and_line() : "built in";
+  if (!field.lineage || field.lineage->time_kind != TimeKind::Instant)
+    return field.where.file ? "from " + field.where.file_and_line() : "built in";
   std::vector<std::string> parts = field.lineage->history;
   if (!field.lineage->parents.empty())
     parts.insert(parts.begin(), "inherited from " + joined(field.lineage->parents));

@@ -12,6 +12,7 @@
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/nested_typing.hpp"
 #include "plan/expressions/typing.hpp"
+#include "plan/expressions/wall_times.hpp"
 
 namespace weir::plan {
 namespace {
@@ -208,7 +209,8 @@ class AggregateTyper {
       use_.sort_keys = {true_literal()};
     }
     const Expr rows = sorted_tuple({x()});
-    return member_at(aggregate(kind, rows, rows->type, {}, order_), order_.size(), where_);
+    const Expr chosen = member_at(aggregate(kind, rows, rows->type, {}, order_), order_.size(), where_);
+    return chosen->type == Type::Timestamp ? marked_as(kind_of_time(x()), chosen) : chosen;
   }
 
   // Finds x in the row with the least or greatest y. A NaN counts as both the least and the greatest.

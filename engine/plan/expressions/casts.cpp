@@ -51,8 +51,10 @@ Expr cast_value(const Syntax& syntax, const Expr& given, const Type& type) {
 Expr cast(const Syntax& syntax, const Expr& given, const Type& type) {
   Expr result = cast_value(syntax, given, type);
   if (type != Type::Timestamp) return result;
-  return marked_as(
-      syntax.cast_to->name == syntax::kTimestampWithZone ? TimeKind::Instant : TimeKind::WallTime, result);
+  const Expr spelled = time_spelled_by(given, type);
+  const bool is_instant = syntax.cast_to->name == syntax::kTimestampWithZone ||
+                          (spelled && spelled->time_kind == TimeKind::Instant);
+  return marked_as(is_instant ? TimeKind::Instant : TimeKind::WallTime, result);
 }
 
 Expr text_if_date(const Expr& value) {

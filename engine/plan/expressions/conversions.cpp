@@ -10,6 +10,7 @@
 #include "formats/value/value_text.hpp"
 #include "plan/expressions/decimal_typing.hpp"
 #include "plan/expressions/nested_typing.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "schema/constraints.hpp"
 #include "schema/widening.hpp"
 #include "syntax/literal_parser.hpp"
@@ -141,9 +142,18 @@ Type unify(const std::vector<Expr*>& values, std::string_view what) {
   const auto decimal =
       std::ranges::find_if(values, [](const Expr* value) { return (*value)->type.contains(Type::Decimal); });
   const Type met = decimal != values.end() ? (**decimal)->type : Type();
+  // Among dates alone, text is a date too, whatever time of day it has.
+  const bool has_only_dates =
+      time_type == Type::Timestamp && std::ranges::all_of(values, [](const Expr* value) {
+        return (*value)->type != Type::Timestamp || is_date(*value);
+      });
   Type type = Type::Null;
   Expr first_typed;
   for (Expr* value : values) {
+    if (has_only_dates && time_spelled_by(*value, time_type)) {
+      const std::string_view day = trimmed(*literal_text(*value)).substr(0, syntax::kDateLength);
+      *value = literal((*value)->where, Type::String, std::string(day));
+    }
     *value = exact_if_decimal(time_if_text(*value, time_type), met);
     if (met == Type::Decimal) *value = as_narrowest_decimal(*value);
     const auto common = common_type(type, (*value)->type);

@@ -45,8 +45,7 @@ Type SchemaResolver::type_of(const ast::TypeForm& form) const {
   if ((lower_case(form.name) == "date" || lower_case(form.name) == "time") && form.shape == Shape::Schema &&
       !scope_.schemas().contains(form.name)) {
     fail_at(form.where, fmt::format("unknown type '{}'", form.name),
-            "a day is a timestamp, as date_trunc('day', t) gives, and a time of day is an interval, as "
-            "local_time(t, zone) gives");
+            "a day is a timestamp, as t::date gives, and a time of day is an interval, as t::time gives");
   }
   if (form.shape == Shape::Schema)
     type = tuple_of(scope_.schema({form.name, form.where}, "type", syntax::type_names()).fields, form.where);

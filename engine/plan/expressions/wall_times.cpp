@@ -15,6 +15,10 @@ bool is_literal_utc(const Expr& zone) {
   return name != nullptr && equal_ignoring_case(*name, "UTC");
 }
 
+bool is_result_of(const Expr& value, std::string_view name) {
+  return value->is_call(Function::Helper) && std::get<std::string>(value->value) == name;
+}
+
 // The kind of a timestamp that a function makes from values of other types.
 TimeKind kind_made_by(const Expression& call) {
   const auto& name = std::get<std::string>(call.value);
@@ -38,11 +42,17 @@ bool may_add_time_of_day(const Expr& time) {
          });
 }
 
+}  // namespace
+
 TimeKind kind_of_time(const Expr& time) {
   if (time->time_kind != TimeKind::Unknown) return time->time_kind;
   // An unmarked literal is NULL or a parameter.
   if (time->kind == Expression::Kind::Literal)
     return is_null(time->value) ? TimeKind::WallTime : TimeKind::Unknown;
+  // An unmarked column holds what its query left open.
+  if (time->kind != Expression::Kind::Call && time->arguments.empty()) return TimeKind::Unknown;
+  if (is_date(time) || is_result_of(time, "from_utc")) return TimeKind::WallTime;
+  if (is_result_of(time, "to_utc")) return TimeKind::Instant;
   std::optional<TimeKind> kind;
   for (const Expr& operand : time->arguments) {
     if (operand->type == Type::Timestamp)
@@ -52,12 +62,25 @@ TimeKind kind_of_time(const Expr& time) {
   return kind == TimeKind::Instant && may_add_time_of_day(time) ? TimeKind::Unknown : *kind;
 }
 
-}  // namespace
-
 Expr marked_as(TimeKind kind, const Expr& time) {
   Expression marked = *time;
   marked.time_kind = kind;
   return make(std::move(marked));
+}
+
+Field filled_with(const std::vector<Expr>& values, Field column) {
+  if (column.type != Type::Timestamp) return column;
+  TimeKind kind = TimeKind::Date;
+  for (const Expr& value : values) kind = std::max(kind, kind_of_time(value));
+  if (kind != TimeKind::Instant) column.lineage = std::make_shared<const Lineage>(Lineage{{}, {}, kind});
+  return column;
+}
+
+bool is_date(const Expr& value) {
+  // With a zone, last_day gives the instant at which that day starts.
+  return value->time_kind == TimeKind::Date ||
+         (value->time_kind == TimeKind::Unknown && is_result_of(value, "last_day") &&
+          is_literal_utc(value->arguments.back()));
 }
 
 Expr at_time_zone(const Location& where, const Expr& given, const Expr& zone) {

@@ -10,6 +10,7 @@
 #include "plan/expressions/aggregate_typing.hpp"
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/sql_functions.hpp"
+#include "plan/expressions/wall_times.hpp"
 
 namespace weir::plan {
 namespace {
@@ -297,8 +298,10 @@ Expr PatternBinder::read_on(const Expr& part, Navigation navigation) {
 Expr PatternBinder::read(const PatternRead& read, const Expr& part) {
   const bool is_count =
       read.of == Of::MatchNumber || (read.of == Of::Aggregate && part->aggregate == AggregateKind::Count);
-  return supplied(part->where, Kind::Result, find_or_add(scope_.reads, read),
-                  {.name = "", .type = part->type, .not_null = is_count, .where = part->declared_at});
+  return supplied(
+      part->where, Kind::Result, find_or_add(scope_.reads, read),
+      filled_with({part},
+                  {.name = "", .type = part->type, .not_null = is_count, .where = part->declared_at}));
 }
 
 }  // namespace weir::plan

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/diagnostics.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "plan/graph_builder.hpp"
 #include "plan/pattern/pattern_binder.hpp"
 #include "plan/pattern/pattern_program.hpp"
@@ -48,9 +49,10 @@ std::vector<NamedExpr> outputs_of(RowPattern& pattern, const std::vector<NamedEx
   const auto add = [&](const NamedExpr& column) {
     const Expr& value = column.value;
     outputs.push_back(
-        {column.name, supplied(value->where, is_one_row ? Kind::Key : Kind::RightInput,
-                               intern(is_one_row ? pattern.keys : pattern.held, value),
-                               {.name = "", .type = value->type, .where = value->declared_at})});
+        {column.name,
+         supplied(value->where, is_one_row ? Kind::Key : Kind::RightInput,
+                  intern(is_one_row ? pattern.keys : pattern.held, value),
+                  filled_with({value}, {.name = "", .type = value->type, .where = value->declared_at}))});
   };
   std::ranges::for_each(leading, add);
   outputs.insert(outputs.end(), measures.begin(), measures.end());

@@ -44,12 +44,18 @@ inline bool TupleValue::operator==(const TupleValue& other) const { return membe
 
 inline bool is_null(const Value& value) { return std::holds_alternative<std::monostate>(value); }
 
-/// Where a field comes from through schema inheritance.
+/// Whether a timestamp stands for what some zone's clocks show, or for an instant. A Date is a wall time that
+/// is written without its time of day. A timestamp that is computed from several has the last of their kinds.
+enum class TimeKind : std::uint8_t { Date, WallTime, Instant, Unknown };
+
+/// Where a field comes from, through schema inheritance or through a query.
 struct Lineage {
   /// Every schema that the field is inherited from, directly or not.
   std::vector<std::string> parents;
   /// A description of each declaration of the field, oldest first.
   std::vector<std::string> history;
+  /// What a query has put in a timestamp column. Only the planner reads it.
+  TimeKind time_kind = TimeKind::Instant;
 };
 
 }  // namespace weir
