@@ -1,7 +1,7 @@
 #include "plan/passes/completion.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <utility>
 
 #include <fmt/core.h>
 

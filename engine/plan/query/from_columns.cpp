@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "plan/expressions/expression_binder.hpp"
 #include "plan/expressions/nested_typing.hpp"
+#include "plan/expressions/wall_times.hpp"
 
 namespace weir::plan {
 
@@ -60,9 +61,11 @@ std::vector<NamedExpr> FromColumns::collapse(const Location& where) {
   for (Source& source : sources_) {
     for (std::size_t i = 0; i < source.schema.size(); ++i) {
       const Expr value = source.column(i, where);
-      source.values[i] = supplied(
-          where, Expression::Kind::Input, columns.size(),
-          {.name = "", .type = value->type, .not_null = !value->may_be_null, .where = value->declared_at});
+      source.values[i] = supplied(where, Expression::Kind::Input, columns.size(),
+                                  filled_with({value}, {.name = "",
+                                                        .type = value->type,
+                                                        .not_null = !value->may_be_null,
+                                                        .where = value->declared_at}));
       columns.push_back({source.schema[i].name, value});
     }
   }

@@ -1,6 +1,7 @@
 #include "plan/query/query_planner.hpp"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -9,6 +10,7 @@
 #include "plan/expressions/conversions.hpp"
 #include "plan/expressions/nested_typing.hpp"
 #include "plan/expressions/schema_resolver.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "plan/query/select_stages.hpp"
 #include "plan/query/unnesting.hpp"
 #include "plan/table/table_lookup.hpp"
@@ -150,7 +152,7 @@ Field QueryPlanner::common_field(const QueryResult& result, std::size_t column) 
   }
   Field field = merger.fields().front();
   field.type = column_type(field.type, values.front()->where);
-  return field;
+  return filled_with(values, std::move(field));
 }
 
 Schema QueryPlanner::common_schema(const QueryResult& result) {

@@ -7,6 +7,7 @@
 
 #include "base/diagnostics.hpp"
 #include "base/text.hpp"
+#include "plan/expressions/wall_times.hpp"
 #include "plan/graph_builder.hpp"
 
 namespace weir::plan {
@@ -28,7 +29,7 @@ void rewrite_late_clauses(BoundSelect& select, const Replacement& replacement) {
 
 Expr result_of(const Expr& call, std::size_t index) {
   return supplied(call->where, Kind::Result, index,
-                  {"", call->type, call->aggregate == AggregateKind::Count});
+                  filled_with({call}, {"", call->type, call->aggregate == AggregateKind::Count}));
 }
 
 Node group_stage(BoundSelect& select) {
@@ -37,7 +38,8 @@ Node group_stage(BoundSelect& select) {
     const auto key =
         std::ranges::find_if(select.keys, [&](const Expr& listed) { return same(listed, part); });
     if (key != select.keys.end() && part->kind != Kind::Literal) {
-      return supplied(part->where, Kind::Key, key - select.keys.begin(), {"", part->type});
+      return supplied(part->where, Kind::Key, key - select.keys.begin(),
+                      filled_with({part}, {"", part->type}));
     }
     if (part->kind == Kind::Aggregate) return result_of(part, intern(calls, part));
     if (part->kind != Kind::Input) return nullptr;
@@ -61,7 +63,7 @@ void connect_group_to_over(Node& group, BoundSelect& select, const Location& whe
   rewrite_late_clauses(select, [&](const Expr& part) -> Expr {
     if (!part->arguments.empty() || part->kind == Kind::Literal || part->kind == Kind::Call) return nullptr;
     if (part->kind == Kind::WindowAggregate) return nullptr;
-    return supplied(part->where, Kind::Input, intern(needed, part), {"", part->type});
+    return supplied(part->where, Kind::Input, intern(needed, part), filled_with({part}, {"", part->type}));
   });
   set_intermediate_outputs(group, needed, where);
 }

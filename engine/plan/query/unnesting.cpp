@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plan/expressions/wall_times.hpp"
 #include "plan/graph_builder.hpp"
 
 namespace weir::plan {
@@ -15,7 +16,7 @@ std::optional<Node> split_unnest(Node& node, const Location& where) {
   Unnest unnest;
   const std::function<Expr(const Expr&)> over_columns = [&](const Expr& part) -> Expr {
     if (part->kind == Kind::Literal || part->kind == Kind::Call) return nullptr;
-    const Field field{.name = "", .type = part->type, .where = declaration_of(part)};
+    const Field field = filled_with({part}, {.name = "", .type = part->type, .where = declaration_of(part)});
     if (part->kind != Kind::Unnest) return supplied(part->where, Kind::Input, intern(needed, part), field);
     const std::size_t list = intern(unnest.lists, rewritten(part->arguments.front(), over_columns));
     return supplied(part->where, Kind::Result, list, field);
