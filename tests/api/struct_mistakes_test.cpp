@@ -16,7 +16,7 @@ struct PartialLeg {
 struct PartialOrder {
   std::int64_t id = 0;
   std::int64_t size = 0;
-  std::vector<PartialLeg> legs;
+  std::vector<PartialLeg> legs = {};
 };
 // The outer struct's WEIR_FIELDS may come first.
 WEIR_FIELDS(PartialOrder, id, legs)
