@@ -78,7 +78,8 @@ TEST_CASE("a plain struct that is read in place gives the same rows and errors a
   Project project = Project::compile(R"(
     CREATE INPUT STREAM Things (time timestamp, flag bool, small int, wide decimal(30,2), view string) TIME time;
     CREATE OUTPUT STREAM Totals AS
-      SELECT time, flag, wide, view, sum(12 // small) AS total FROM Things WHERE small <> 1 GROUP BY time, flag, wide, view;
+      SELECT time, flag, wide, view, sum(12 // small) OVER w AS total FROM Things WHERE small <> 1
+      WINDOW w AS (PARTITION BY time, flag, wide, view ROWS UNBOUNDED PRECEDING);
     CREATE OUTPUT STREAM Lines AS SELECT concat_ws(' ', second(time), flag, wide, view, total) AS line FROM Totals;
     INSERT INTO Lines SELECT errorRow FROM ERRORS;)");
   std::vector<std::string> lines;

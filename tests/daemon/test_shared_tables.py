@@ -88,6 +88,7 @@ class SharedTables(RedisCase):
         self.assertIn("cannot open the table Positions", self.refusal(absent))
         redis = Redis(self)
         daemon = self.serve(SQL, server="request_timeout = '2s'", rest=redis.store)
+        daemon.post("p/Fills", fills("B"))  # Its answer shows that the table has been loaded.
         redis.kill()
         daemon.wait_for_log("trying again")
         with concurrent.futures.ThreadPoolExecutor(1) as pool:

@@ -190,7 +190,8 @@ TEST_CASE("plain CSV lines are read in blocks, where the processor can") {
     rows += std::max<std::size_t>(count, 1);
     rows_in_blocks += count;
   }
-  if (boundary_finders().size() > 1) CHECK(rows_in_blocks > 990);
+  // The first hundred or so are read one by one, to settle what a decimal point means.
+  if (boundary_finders().size() > 1) CHECK(rows_in_blocks > 850);
 }
 
 }  // namespace
