@@ -63,9 +63,13 @@ class Aggregate:
         if self.name in ("first", "last"):
             # With OVER, DuckDB reads first and last as first_value and last_value, which have no FILTER.
             return f"(list({texts[0]}{order}){tail})[{1 if self.name == 'first' else -1}]"
-        if self.name == "mode" and over:
+        if self.name == "mode":
+            # DuckDB counts each NaN as another value, but not its text.
+            is_double = self.kind == "double"
+            value = f"replace(CAST({texts[0]} + 0 AS varchar), '-nan', 'nan')" if is_double else texts[0]
             # With OVER, DuckDB's choice among equally frequent values depends on the frames before.
-            return f"list_mode(list({texts[0]}){tail})"
+            text = f"list_mode(list({value}){tail})" if over else self.call([value], order) + tail
+            return f"CAST({text} AS double)" if is_double else text
         if self.tolerance:
             texts = [duckdb_double(argument.kind, argument.duckdb) for argument in self.arguments]
             inputs = f"list([{', '.join(texts)}]){tail}"
@@ -80,7 +84,7 @@ class Aggregate:
                 x, weight = texts
                 value = f"sum(({x}) * ({weight})){tail} / sum(CASE WHEN ({x}) IS NOT NULL THEN {weight} END){tail}"
             return f"{{'value': {value}, 'inputs': {inputs}}}"
-        text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max", "mode") else "") + tail
+        text = self.call(texts, order if self.name in ("list", "arg_min", "arg_max") else "") + tail
         if self.name == "min" and self.kind == "double":
             return f"CASE WHEN bool_or(isnan({texts[0]})){tail} THEN 'NaN'::double ELSE {text} END"
         return text

@@ -3,6 +3,7 @@
 from operators import Operation, dividing, duckdb_double
 
 # Arguments that must be constants, or that would make a result huge.
+NOT_A_JSON_NUMBER = "regexp_replace($0, '(?i)^ *-?(nan|inf)', '?')"
 CONSTANTS = {
     "small": ["0", "1", "2", "3", "5", "(-1)", "(-2)", "(-4)", "9"],
     "digits": ["0", "1", "2", "3", "-1", "-2"],
@@ -56,7 +57,7 @@ CALLS = {
         list_has_all(<string[]>, <string[]>); (<long[]> = <long[]>); (<string[]> < <string[]>)
         (<timestamp> >= <time_text>); (<time_text> = <timestamp>); (<timestamp> BETWEEN <time_text> AND <time_text>)
         (<timestamp> IN (<time_text>, <time_text>)); (<interval> < <span_text>); (CAST(<timestamp> AS time) >= <clock>)
-        (CAST(<timestamp> AS date) = '2024-03-10'); json_valid(<string>); json_valid(if(<bool>, <json>, <json>))
+        (CAST(<timestamp> AS date) = '2024-03-10'); json_valid(if(<bool>, <json>, <json>))
         CAST(<int> AS bool); TRY_CAST(<string> AS bool)
     """,
     "int": """
@@ -77,7 +78,7 @@ CALLS = {
         minute(<timestamp>); second(<timestamp>); millisecond(<timestamp>); microsecond(<timestamp>); dayofyear(<timestamp>)
         dayofweek(<timestamp>); isodow(<timestamp>); isoyear(<timestamp>); yearweek(<timestamp>); extract(minute FROM <timestamp>)
         date_diff(<unit>, <time_text>, <timestamp>); hour((<timestamp>)::timestamptz AT TIME ZONE <zone>)
-        TRY_CAST(if(<bool>, <integer_text>, <integer_text>) AS bigint); TRY_CAST((if(<bool>, <json>, <json>) -> <path>) AS bigint)
+        TRY_CAST(if(<bool>, <integer_text>, <integer_text>) AS bigint); TRY_CAST((if(<bool>, <json>, <json>) ->> <path>) AS bigint)
         CAST(json_array_length(if(<bool>, <json>, <json>)) AS bigint)
         epoch_ms(<timestamp>); epoch_us(<timestamp>); epoch_ns(<timestamp>); epoch_ms(<interval>); second(<interval>)
     """,
@@ -101,7 +102,7 @@ CALLS = {
         left(<string>, <int>); right(<string>, <int>); trim(<string>); ltrim(<string>); rtrim(<string>); trim(<string>, <string>)
         ltrim(<string>, <string>); rtrim(<string>, <string>); lpad(<string>, <small>, <fill>); rpad(<string>, <small>, <fill>)
         repeat(<string>, <small>); replace(<string>, <string>, <string>); translate(<string>, <string>, <string>)
-        reverse(<string>); split_part(<string>, <string>, <small>); chr(<int>); bin(<long>); hex(<long>); hex(<int>)
+        reverse(<string>); chr(<int>); bin(<long>); hex(<long>); hex(<int>)
         to_base64(encode(<string>)); decode(from_base64(to_base64(encode(<string>)))); format('{}:{:>5}', <string>, <long>)
         printf('%5d|%s', <int>, <string>)
         regexp_extract(<string>, <regex>); regexp_extract(<string>, <groups>, <group>); regexp_replace(<string>, <regex>, '-')
@@ -110,7 +111,7 @@ CALLS = {
         strftime(<timestamp>, <format>); dayname(<timestamp>); monthname(<timestamp>); CAST(<bool> AS varchar)
         CAST(json_extract(if(<bool>, <json>, <json>), <path>) AS varchar); (if(<bool>, <json>, <json>) ->> <path>)
         json_extract_string(if(<bool>, <json>, <json>), <path>); (if(<bool>, <json>, <json>) -> <path> ->> <path>)
-        json_extract_string(<string>, '$'); (<string> || (<timestamp>)::date)
+        (<string> || (<timestamp>)::date)
         CAST(<long[]> AS varchar); CAST(<string[]> AS varchar)
         CAST({a: <string>, b: [<timestamp>], c: (<int>, <bool>)} AS varchar)
         hex(<string>); CAST(<timestamp> AS varchar)
@@ -180,7 +181,19 @@ FUNCTIONS = [
     ),
     # DuckDB prints the sign of a NaN, which means nothing.
     Operation("string", "CAST(<double> AS varchar)", duckdb="replace(CAST($0 AS varchar), '-nan', 'nan')", can_fail=True),
-    # DuckDB prints wrong digits, after the first 17 or so, of a huge double.
-    Operation("string", "printf('%.3f', <double> % 1e12)", can_fail=True),
-    Operation("string", "format('{:.2f}', <double> % 1e12)", can_fail=True),
+    # DuckDB prints wrong digits, after the first 17 or so, of a huge double. Its sorts turn -0 into 0, as adding 0 does.
+    Operation("string", "printf('%.3f', <double> % 1e12 + 0)", can_fail=True),
+    Operation("string", "format('{:.2f}', <double> % 1e12 + 0)", can_fail=True),
+    # DuckDB's split_part is a macro that skips its other arguments after a NULL, and so misses their errors.
+    Operation(
+        "string",
+        "split_part(<string>, <string>, <small>)",
+        duckdb="CASE WHEN length(concat($0, $1, $2)) >= 0 THEN split_part($0, $1, $2) END",
+        can_fail=True,
+    ),
+    # DuckDB takes nan and inf for JSON.
+    Operation("bool", "json_valid(<string>)", duckdb=f"json_valid({NOT_A_JSON_NUMBER})", can_fail=True),
+    Operation(
+        "string", "json_extract_string(<string>, '$')", duckdb=f"json_extract_string({NOT_A_JSON_NUMBER}, '$')", can_fail=True
+    ),
 ]

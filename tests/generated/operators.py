@@ -106,7 +106,8 @@ def arithmetic():
         model = strict(lambda x, y, kind=kind: fit(kind, quotient(x, y)))
         yield Operation(kind, f"(<{kind}> // <{kind}>)", model, dividing("$0 // $1"), True)
         model = strict(lambda x, y: x - y * quotient(x, y))
-        yield Operation(kind, f"(<{kind}> % <{kind}>)", model, dividing("$0 % $1"), True)
+        # DuckDB calls the remainder of the least integer and -1 an overflow.
+        yield Operation(kind, f"(<{kind}> % <{kind}>)", model, dividing("$0 % if($1 = -1, 1, $1)"), True)
     for kind in ("int", "long", "double", "interval"):
         yield Operation(kind, f"(- <{kind}>)", strict(lambda x, kind=kind: fit(kind, -x)), can_fail=kind in LIMITS)
     for kind in ("int", "long", "double"):

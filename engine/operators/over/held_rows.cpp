@@ -89,7 +89,7 @@ void HeldRows::copy_results(std::size_t frame, const std::byte* from, std::byte*
 
 std::byte* HeldRows::append() {
   std::byte* const row = pool_.allocate(whole_.size());
-  Header* const header = new (row) Header{ring_.older, &ring_, arrivals_++, 0};
+  auto* const header = new (row) Header{ring_.older, &ring_, arrivals_++, 0};
   ring_.older = ring_.older->newer = header;
   return row;
 }

@@ -16,14 +16,13 @@ bool is_filled(const CsvCell& cell) { return !cell.text.empty(); }
 
 bool is_labelled_as_total(std::span<const CsvCell> cells) {
   constexpr std::string_view kLabels = " average gesamt subtotal subtotals sum summe total totals ";
-  for (const CsvCell& cell : cells.first(std::min(cells.size(), kMaxLabelCells))) {
-    if (cell.text.size() < 3 || is_digit(cell.text.front())) continue;
+  return std::ranges::any_of(cells.first(std::min(cells.size(), kMaxLabelCells)), [&](const CsvCell& cell) {
+    if (cell.text.size() < 3 || is_digit(cell.text.front())) return false;
     const std::string text = lower_case(cell.text.substr(0, cell.text.find(':')));
     const std::size_t start = text.starts_with("grand ") ? text.find(' ') + 1 : 0;
-    if (kLabels.find(" " + text.substr(start, text.find(' ', start) - start) + " ") != std::string_view::npos)
-      return true;
-  }
-  return false;
+    return kLabels.find(" " + text.substr(start, text.find(' ', start) - start) + " ") !=
+           std::string_view::npos;
+  });
 }
 
 }  // namespace
