@@ -36,12 +36,18 @@ void append_json_quoted(std::string& out, std::string_view text) {
 // The fewest digits that read back as `value`, like 100.0, 1e21 or 1e-7.
 std::string shortest_json_real(double value) {
   const bool is_plain = value == 0 || (std::abs(value) >= 1e-6 && std::abs(value) < 1e21);
-  const auto format = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  // In fixed form, to_chars gives every digit of a larger whole number, and not the fewest.
+  const bool is_fixed = is_plain && std::abs(value) < 0x1p53;
+  const auto format = is_fixed ? std::chars_format::fixed : std::chars_format::scientific;
   std::array<char, 32> room{};
   const std::string text(room.data(), std::to_chars(room.begin(), room.end(), value, format).ptr);
-  if (is_plain) return text.find('.') == std::string::npos ? text + ".0" : text;
-  const std::size_t exponent = text.find('e') + 1;
-  return text.substr(0, exponent) + std::to_string(std::stoi(text.substr(exponent)));
+  if (is_fixed) return text.find('.') == std::string::npos ? text + ".0" : text;
+  std::string digits = text.substr(0, text.find('e'));
+  const int exponent = std::stoi(text.substr(digits.size() + 1));
+  if (!is_plain) return digits + "e" + std::to_string(exponent);
+  std::erase(digits, '.');
+  digits.resize(exponent + (value < 0 ? 2 : 1), '0');
+  return digits + ".0";
 }
 
 void append_json_number(std::string& out, std::string_view written) {
