@@ -180,13 +180,13 @@ TEST_CASE_FIXTURE(Times, "the order of day and month, and what a number counts, 
   CHECK_CONTAINS(read({"19-11-24"}), R"(time_format = "%d-%m-%y" or "%y-%m-%d")");
 }
 
-TEST_CASE_FIXTURE(Times, "a date with one meaning shows the order of the column's other dates") {
+TEST_CASE_FIXTURE(Times, "a date with one meaning shows the order of the column's later dates") {
   check({{"19-11-2024", "2024-11-19T00:00:00Z"},
          {"11/19/24", "2024-11-19T00:00:00Z"},
          {"3/3/2024", "2024-03-03T00:00:00Z"}});
   CHECK(read({"30-11-2024", "01-12-2024"}) == "2024-11-30T00:00:00Z 2024-12-01T00:00:00Z");
-  CHECK(read({"06/02/2020", "05/29/2020"}) == "2020-06-02T00:00:00Z 2020-05-29T00:00:00Z");
-  CHECK_CONTAINS(read({"01/02/2024", "19/11/2024", "11/19/2024"}), "t.csv:2: column 'x' has '01/02/2024'");
+  CHECK(read({"06/02/2020", "05/29/2020"}) == "! 2020-05-29T00:00:00Z");
+  CHECK(read({"19/11/2024", "11/19/2024"}) == "2024-11-19T00:00:00Z !");
   options.is_from_network = true;
   CHECK(read({"30-11-2024", "01-12-2024"}) == "2024-11-30T00:00:00Z !");
 }

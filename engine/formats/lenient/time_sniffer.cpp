@@ -144,7 +144,7 @@ LenientResult<Nanos> TimeSniffer::read_number(std::string_view text, const Colum
   return {epoch};
 }
 
-// A date like 19/11/2024 has one meaning, and shows the order of the column's other dates.
+// A date like 19/11/2024 has one meaning, and shows the order of the column's later dates.
 LenientResult<Nanos> TimeSniffer::read_in_either_order(std::string_view text, bool has_short_year,
                                                        ColumnHistory& history) {
   const auto day_first = LenientTime::parse(text, DayOrder::DayFirst);
@@ -155,8 +155,10 @@ LenientResult<Nanos> TimeSniffer::read_in_either_order(std::string_view text, bo
   if (!day_first && !month_first) return {};
   if (!month_first && has_short_year)
     return ask("whose year may stand first or last", R"("%d/%m/%Y" or "%Y/%m/%d")");
-  history.has_day_first |= keeps_history_ && !month_first;
-  history.has_month_first |= keeps_history_ && !day_first;
+  if (keeps_history_ && !is_looking_ahead_) {
+    history.has_day_first |= !month_first;
+    history.has_month_first |= !day_first;
+  }
   if (history.has_day_first && history.has_month_first)
     return ask("whose column has dates with the day first, and others with the month first");
   if (!day_first || history.has_month_first) return to_instant(*month_first, history);
